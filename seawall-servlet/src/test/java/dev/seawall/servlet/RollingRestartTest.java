@@ -4,10 +4,10 @@ import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import dev.seawall.testservers.PrivateServer;
 import java.io.IOException;
 import java.lang.ProcessBuilder.Redirect;
 import java.net.InetAddress;
-import java.net.ServerSocket;
 import java.net.Socket;
 import java.net.URI;
 import java.net.http.HttpClient;
@@ -101,10 +101,7 @@ class RollingRestartTest {
 
     private int startBalancer(Path folder, String leavingPort, String stayingPort) throws IOException {
         InetAddress loopback = InetAddress.getByAddress(new byte[] {127, 0, 0, 1});
-        int port;
-        try (ServerSocket free = new ServerSocket(0, 1, loopback)) {
-            port = free.getLocalPort();
-        }
+        int port = PrivateServer.freePort();
         Path config =
                 Files.writeString(folder.resolve("haproxy.cfg"), CONFIG.formatted(port, leavingPort, stayingPort));
         start("/usr/sbin/haproxy", "-db", "-f", config.toString());

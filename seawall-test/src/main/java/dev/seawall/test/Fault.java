@@ -66,7 +66,7 @@ public final class Fault {
         return new Fault(Kind.RESET, "reset");
     }
 
-    /** Resets every open connection and stops listening, as when the server's process has died. */
+    /** Resets every open connection and stops listening, as when the server's process has died. The proxy keeps its port. */
     public static Fault refuse() {
         return new Fault(Kind.REFUSE, "refuse");
     }

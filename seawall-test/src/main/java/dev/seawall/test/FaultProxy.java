@@ -74,7 +74,7 @@ public final class FaultProxy implements AutoCloseable {
     /**
      * Replaces the fault, on open connections too. It is in force when this returns.
      *
-     * @throws IllegalStateException if the proxy is closed, or its port was taken during {@link Fault#refuse()}
+     * @throws IllegalStateException if the proxy is closed
      */
     public synchronized void inject(Fault fault) {
         Objects.requireNonNull(fault, "fault");

@@ -32,6 +32,7 @@ final class ProxyLoop implements Runnable {
     private final long origin = System.nanoTime();
     private volatile boolean stopping;
     private ServerSocketChannel listener;
+    private @Nullable SocketChannel portHolder;
     private Fault fault = Fault.NONE;
     private long wakeAt = Nanos.NEVER;
 
@@ -71,6 +72,7 @@ final class ProxyLoop implements Runnable {
             } finally {
                 links.forEach(link -> link.close(true));
                 listener.close();
+                freePort();
             }
         } catch (IOException e) {
             Logs.named(FaultProxy.class.getName())
@@ -101,8 +103,9 @@ final class ProxyLoop implements Runnable {
     private void apply(Change change) {
         try {
             if (change.fault().kind == Fault.Kind.REFUSE) {
-                listener.close();
+                stopListening();
             } else if (!listener.isOpen()) {
+                freePort();
                 listener = listen(address);
                 watchListener();
             }
@@ -111,10 +114,29 @@ final class ProxyLoop implements Runnable {
                 link.faultChanged(fault, now());
                 track(link);
             }
-            selector.selectNow(this::ready); // a registered socket really closes only at the next selection
+            selector.selectNow(this::ready); // ends the connections that the fault has closed
             change.applied().complete(true);
         } catch (IOException e) {
             change.applied().completeExceptionally(e);
+        }
+    }
+
+    /** A socket that is bound but does not listen refuses connections, and keeps other sockets off the port. */
+    private void stopListening() throws IOException {
+        if (listener.isOpen()) {
+            SocketChannel holder = SocketChannel.open();
+            portHolder = holder;
+            holder.setOption(StandardSocketOptions.SO_REUSEADDR, true); // the proxy's connections are on the port too
+            listener.close();
+            selector.selectNow(key -> {}); // a registered socket really closes only at the next selection
+            holder.bind(address).setOption(StandardSocketOptions.SO_REUSEADDR, false);
+        }
+    }
+
+    private void freePort() throws IOException {
+        if (portHolder != null) {
+            portHolder.close();
+            portHolder = null;
         }
     }
 

@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import java.io.IOException;
+import java.net.BindException;
 import java.net.ConnectException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -154,6 +155,23 @@ class FaultProxyTest {
             try (Socket client = connect()) {
                 roundTrip(client, "back");
             }
+        }
+    }
+
+    @Test
+    void keepsItsPortWhileItRefuses() throws IOException {
+        try (Socket before = connect()) {
+            roundTrip(before, "hello");
+            proxy.inject(Fault.refuse());
+        }
+        try (ServerSocket listening = new ServerSocket();
+                Socket connecting = new Socket()) {
+            assertThatThrownBy(() -> listening.bind(proxy.address())).isInstanceOf(BindException.class);
+            assertThatThrownBy(() -> connecting.bind(proxy.address())).isInstanceOf(BindException.class);
+        }
+        proxy.heal();
+        try (Socket after = connect()) {
+            roundTrip(after, "back");
         }
     }
 

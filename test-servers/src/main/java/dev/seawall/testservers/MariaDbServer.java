@@ -52,6 +52,7 @@ public final class MariaDbServer extends DatabaseServer {
                 name,
                 "--no-defaults",
                 "--datadir=" + directory.resolve("data"),
+                "--tmpdir=" + directory, // a server that starts deletes the temporary tables that it finds there
                 "--innodb-log-file-size=16M",
                 "--innodb-flush-log-at-trx-commit=2"));
         if (ROOT) {

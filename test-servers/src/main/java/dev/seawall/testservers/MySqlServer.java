@@ -56,6 +56,7 @@ public final class MySqlServer extends DatabaseServer {
                 "--no-defaults",
                 "--basedir=" + PREFIX,
                 "--datadir=" + directory.resolve("data"),
+                "--tmpdir=" + directory, // a server that starts deletes the temporary tables that it finds there
                 "--skip-log-bin",
                 "--performance-schema=OFF",
                 "--innodb-buffer-pool-size=64M",

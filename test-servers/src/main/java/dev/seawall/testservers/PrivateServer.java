@@ -14,6 +14,8 @@ import java.nio.file.Path;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.BooleanSupplier;
 import java.util.stream.Stream;
@@ -23,6 +25,12 @@ public abstract class PrivateServer implements AutoCloseable {
     protected static final boolean ROOT = System.getProperty("user.name").equals("root");
     private static final int PATIENCE_SECONDS = 120;
     private static final String PROCESS_FILE = "process";
+    private static final int PORTS_PER_LANE = 3000;
+    private static final int FIRST_PORT =
+            20_000 + PORTS_PER_LANE * Integer.parseInt(System.getenv().getOrDefault("TEST_LANE", "0"));
+
+    /** A port looks free until its server has started, and again while that is restarted. */
+    private static final Set<Integer> PORTS_GIVEN_OUT = ConcurrentHashMap.newKeySet();
 
     protected final Path directory;
     private final boolean shared;
@@ -49,7 +57,9 @@ public abstract class PrivateServer implements AutoCloseable {
             if (!Files.exists(file)) {
                 Files.writeString(file, Integer.toString(freePort()));
             }
-            return Integer.parseInt(Files.readString(file));
+            int port = Integer.parseInt(Files.readString(file));
+            PORTS_GIVEN_OUT.add(port);
+            return port;
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
@@ -141,11 +151,14 @@ public abstract class PrivateServer implements AutoCloseable {
         }
     }
 
-    /** A free port below the ephemeral range, so that no outgoing connection takes it during a restart. */
+    /** A free port that no other lane of tests picks. It is below the ephemeral range, so no outgoing connection takes it. */
     public static int freePort() {
         IOException last = null;
         for (int tries = 0; tries < 200; tries++) {
-            int candidate = ThreadLocalRandom.current().nextInt(20_000, 32_000);
+            int candidate = ThreadLocalRandom.current().nextInt(FIRST_PORT, FIRST_PORT + PORTS_PER_LANE);
+            if (!PORTS_GIVEN_OUT.add(candidate)) {
+                continue;
+            }
             try (var socket = new ServerSocket(candidate, 1, InetAddress.getLoopbackAddress())) {
                 return socket.getLocalPort();
             } catch (IOException taken) {

@@ -15,11 +15,9 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The servers that all test JVMs of one {@code scripts/test} share, in the folder that {@code TEST_SERVERS_HOME} names.
- * Without that variable each JVM has its own.
- *
- * <p>Only the tests of the JDBC, messaging and RabbitMQ modules may kill or reconfigure a shared server. Those modules
- * are built one after the other, and before every other that uses a server.
+ * The servers that the test JVMs of one lane of {@code scripts/test} share, in the folder that {@code TEST_SERVERS_HOME}
+ * names. Without that variable each JVM has its own. A lane tests one module at a time, so a test that runs alone in its
+ * module may kill or reconfigure them.
  */
 public final class SharedServers {
     static final @Nullable Path HOME = Optional.ofNullable(System.getenv("TEST_SERVERS_HOME"))

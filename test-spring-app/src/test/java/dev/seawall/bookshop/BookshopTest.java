@@ -1,5 +1,6 @@
 package dev.seawall.bookshop;
 
+import static dev.seawall.testservers.PrivateServer.freePort;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.time.Duration.ofMinutes;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -13,7 +14,6 @@ import java.io.File;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
-import java.net.ServerSocket;
 import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
@@ -198,12 +198,6 @@ class BookshopTest {
     private String output() {
         return org.assertj.core.api.Assertions.contentOf(
                 folder.resolve("output").toFile());
-    }
-
-    private static int freePort() throws IOException {
-        try (ServerSocket free = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
-            return free.getLocalPort();
-        }
     }
 
     /** Its migration takes longer than the database's timeout. */

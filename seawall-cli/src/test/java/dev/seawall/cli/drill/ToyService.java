@@ -4,10 +4,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpServer;
+import dev.seawall.testservers.PrivateServer;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
-import java.net.ServerSocket;
 import java.net.Socket;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -33,9 +33,7 @@ final class ToyService implements AutoCloseable {
     private final HttpServer pricing = HttpServer.create(new InetSocketAddress(LOOPBACK, 0), 500);
 
     ToyService() throws IOException {
-        try (ServerSocket free = new ServerSocket(0, 1, LOOPBACK)) {
-            proxyPort = free.getLocalPort();
-        }
+        proxyPort = PrivateServer.freePort();
         pricing.createContext("/", exchange -> {
             exchange.getResponseHeaders().add("Price", "EUR 12");
             answer(exchange, pricingSendsNoBody ? "" : "EUR 12");
