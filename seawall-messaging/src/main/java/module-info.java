@@ -7,7 +7,6 @@ module dev.seawall.messaging {
     requires transitive dev.seawall;
     requires transitive dev.seawall.jdbc;
     requires transitive java.sql;
-    requires java.net.http;
 
     exports dev.seawall.messaging;
     exports dev.seawall.messaging.internal to

@@ -1,5 +1,6 @@
 package dev.seawall;
 
+import dev.seawall.internal.ClassLoaders;
 import dev.seawall.internal.call.ContextState;
 import dev.seawall.internal.call.ScopeNode;
 import dev.seawall.internal.driver.ThreadState;
@@ -41,7 +42,7 @@ public final class Attempt {
         Objects.requireNonNull(hook, "hook");
         ScopeNode scope = context.scope;
         if (scope != null) {
-            scope.onCancel(hook);
+            scope.onCancel(ClassLoaders.bind(hook));
         }
     }
 

@@ -73,6 +73,7 @@ public final class Guard {
     public static Builder standard(String name) {
         Builder builder = builder(name).bulkhead(Bulkhead.of(Defaults.BULKHEAD_LIMIT));
         builder.spec.retry = Retry.attempts(Defaults.ATTEMPTS);
+        builder.spec.standard = true;
         builder.spec.standardBreaker = true;
         return builder;
     }
@@ -184,6 +185,11 @@ public final class Guard {
         return Duration.ofNanos(state.settings.timeout());
     }
 
+    /** Returns the limit for work that nobody is waiting for. */
+    public Duration backgroundTimeout() {
+        return Duration.ofNanos(state.settings.backgroundTimeout());
+    }
+
     /** Returns the bulkhead in use, which for a key may be that key's own. */
     public Optional<Bulkhead> bulkhead() {
         return inUse(settings().bulkhead(), spec().bulkhead, bulkhead -> bulkhead.permits, Bulkhead::new);
@@ -287,6 +293,15 @@ public final class Guard {
             return this;
         }
 
+        /**
+         * Sets the limit that takes the place of both timeouts where nobody is waiting, as for a database in a listener or a
+         * job. It is 30 s by default, and never less than the timeout.
+         */
+        public Builder backgroundTimeout(Duration timeout) {
+            spec.backgroundTimeout = Require.positive(timeout, "The background timeout of guard '" + spec.name + "'");
+            return this;
+        }
+
         /** Limits how many calls run at once. */
         public Builder bulkhead(Bulkhead bulkhead) {
             spec.bulkhead = requireNonNull(bulkhead, "bulkhead");
@@ -299,7 +314,10 @@ public final class Guard {
             return this;
         }
 
-        /** Retries failures. This declares the work idempotent, unless {@link #idempotent} says otherwise. */
+        /**
+         * Retries failures. On a {@linkplain Guard#standard standard guard} it repeats only what is {@link #idempotent}. A guard
+         * from {@link Guard#builder} has no retry until this adds one, so there it repeats plain callbacks too.
+         */
         public Builder retry(Retry retry) {
             spec.retry = requireNonNull(retry, "retry");
             spec.retryIsOwn = true;
@@ -314,10 +332,7 @@ public final class Guard {
             return this;
         }
 
-        /**
-         * Hedges slow attempts, in place of the standard retry. This declares the work idempotent, unless
-         * {@link #idempotent} says otherwise.
-         */
+        /** Hedges slow attempts, in place of the standard retry. It repeats the same work as a {@link #retry} would. */
         public Builder hedge(Hedge hedge) {
             spec.hedge = requireNonNull(hedge, "hedge");
             return this;

@@ -15,7 +15,12 @@ import org.jspecify.annotations.Nullable;
 final class GuardSpec implements Cloneable {
     String name;
     TimeSource time = TimeSource.system();
+
+    /** Whether it began as the standard guard, whose retry is there whatever the work is. Tuning that declares nothing. */
+    boolean standard;
+
     long timeout;
+    long backgroundTimeout = Nanos.of(Defaults.BACKGROUND_TIMEOUT);
     long attemptTimeout = Nanos.NEVER;
 
     @Nullable
@@ -117,13 +122,14 @@ final class GuardSpec implements Cloneable {
         return new GuardSettings(
                 timeout,
                 attemptTimeout,
+                Math.max(timeout, backgroundTimeout),
                 bulkhead == null ? null : bulkhead.permits,
                 retry == null || hedge != null ? null : retry.policy,
                 hedge == null ? null : hedge.policy,
                 rateLimit == null ? null : rateLimit.window,
                 breaker == null ? null : breaker.state,
                 perKey == null ? null : perKey.settings,
-                idempotent == null ? retryIsOwn || hedge != null : idempotent,
+                idempotent == null ? !standard && (retry != null || hedge != null) : idempotent,
                 ignored,
                 fallsBackOn,
                 killSwitch,

@@ -16,7 +16,9 @@ import dev.seawall.spi.Lease;
 import dev.seawall.test.ManualTime;
 import java.io.IOException;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.Deque;
+import java.util.List;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
@@ -26,6 +28,7 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** However calls through one breaker nest, its trial reaches the dependency, and others stay out meanwhile. */
@@ -179,5 +182,25 @@ class HalfOpenNestingTest {
             assertThat(catchThrowable(() -> guard.call(this::query))).isNotNull();
         }
         assertThat(reached).hasValue(0);
+    }
+
+    /** The page gives up all of its calls when one is refused, as {@code Mono.zip} does. */
+    @ParameterizedTest
+    @CsvSource({"3, 2", "500, 9"})
+    void itClosesThoughRefusedSiblingsCancelItsTrials(int callsOfAPage, int mostPagesLost) {
+        for (int page = 0; page <= mostPagesLost; page++) {
+            List<CompletableFuture<String>> answers = new ArrayList<>();
+            List<CompletableFuture<String>> calls = new ArrayList<>();
+            for (int call = 0; call < callsOfAPage; call++) {
+                CompletableFuture<String> answer = new CompletableFuture<>();
+                answers.add(answer);
+                calls.add(guard.callAsync(() -> answer));
+            }
+            if (calls.stream().anyMatch(CompletableFuture::isCompletedExceptionally)) {
+                calls.forEach(call -> call.cancel(true));
+            }
+            answers.forEach(answer -> answer.complete("ok"));
+        }
+        assertThat(breaker.state()).isEqualTo(CLOSED);
     }
 }

@@ -28,7 +28,7 @@ import org.junit.jupiter.api.Test;
 
 class HedgeScenariosTest {
     private static Guard.Builder hedged(Hedge hedge) {
-        return Guard.standard("search").timeout(ofSeconds(1)).hedge(hedge);
+        return Guard.standard("search").timeout(ofSeconds(1)).idempotent(true).hedge(hedge);
     }
 
     @Test

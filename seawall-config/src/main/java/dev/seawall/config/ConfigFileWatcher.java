@@ -5,6 +5,7 @@ import dev.seawall.config.internal.ConfigFiles;
 import dev.seawall.config.internal.tree.Node;
 import dev.seawall.config.internal.tree.UnusableInput;
 import dev.seawall.internal.CallbackFailures;
+import dev.seawall.internal.ClassLoaders;
 import dev.seawall.internal.Daemons;
 import dev.seawall.internal.Heap;
 import java.nio.file.Path;
@@ -17,7 +18,6 @@ import java.util.function.Consumer;
  */
 final class ConfigFileWatcher {
     private static final long POLL_MILLIS = 500;
-    private static final Daemons THREADS = new Daemons("seawall-config");
 
     /** What one look found: the layers, or else the problems. */
     private record Reading(List<Node.Block> layers, List<String> problems) {}
@@ -40,8 +40,9 @@ final class ConfigFileWatcher {
 
     Registration start() {
         Heap.prepare();
-        Thread thread = THREADS.newThread(this::pollUntilClosed);
-        thread.start();
+        new Daemons("seawall-config", ClassLoaders.current())
+                .newThread(this::pollUntilClosed)
+                .start();
         return () -> closed = true;
     }
 

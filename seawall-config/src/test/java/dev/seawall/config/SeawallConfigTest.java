@@ -67,7 +67,9 @@ class SeawallConfigTest {
 
         assertThat(config.guard("a").toString())
                 .contains("timeout 2 s; attempt timeout 300 ms", "4 threads, 2 waiting up to 50 ms")
-                .contains("retry 2 attempts, backoff 10 ms up to 20 ms, no budget", "5 per 60 s, waiting up to 1 s")
+                .contains(
+                        "retry if safe 2 attempts, backoff 10 ms up to 20 ms, no budget",
+                        "5 per 60 s, waiting up to 1 s")
                 .contains("opens for 30 s at 25% of at least 4 calls in 20 s, slow from 1 s");
         assertThat(config.guard("b")).hasToString("Guard 'b' [timeout 1 s; hedge 3 attempts, after 50 ms]");
         assertThat(config.shedder().limit()).isEqualTo(7);
@@ -126,20 +128,22 @@ class SeawallConfigTest {
     }
 
     @Test
-    void anInheritedRetryNeverRepeatsAPayment() throws IOException {
+    void onlyIdempotentLetsARetryRepeatAPlainCall() throws IOException {
         SeawallConfig config = load("""
                 defaults: {timeout: 20s, retry: {attempts: 3, backoff: 0s}}
                 dependencies:
                   inherited:
                   declared: {idempotent: true}
                   own: {retry: 2}
+                  tuned: {retry: {backoff: 10ms}}
+                  hedged: {hedge: {after: 1s}}
                   denied: {retry: 2, idempotent: false}
-                  answer: {retry: 2, ignore: [java.io.IOException]}
+                  answer: {retry: 2, idempotent: true, ignore: [java.io.IOException]}
                 """);
 
-        assertThat(List.of("inherited", "declared", "own", "denied", "answer"))
+        assertThat(List.of("inherited", "declared", "own", "tuned", "hedged", "denied", "answer"))
                 .map(name -> attemptsOfAFailingCall(config.guard(name)))
-                .containsExactly(1, 3, 2, 1, 1);
+                .containsExactly(1, 3, 1, 1, 1, 1, 1);
     }
 
     @Test

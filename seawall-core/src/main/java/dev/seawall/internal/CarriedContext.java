@@ -9,12 +9,13 @@ import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** A thread's {@link CallContext} and what the carriers read there, ready to be put on another thread. */
+/** A thread's {@link CallContext}, its class loader and what the carriers read there, ready to be put on another thread. */
 public final class CarriedContext {
     public final CallContext context;
     public final List<ContextCarrier> carriers;
     public final Consumer<Throwable> onFailure;
     private final List<Supplier<Registration>> captured;
+    private final @Nullable ClassLoader loader = ClassLoaders.current();
 
     /** Reads the carriers on this thread. What they throw goes to {@code onFailure}. */
     public CarriedContext(CallContext context, List<ContextCarrier> carriers, Consumer<Throwable> onFailure) {
@@ -36,9 +37,13 @@ public final class CarriedContext {
         return captured;
     }
 
-    /** Puts only what the carriers read on this thread, for an attempt, which has a call context of its own. */
+    /** Puts all but the call context on this thread, for an attempt, which has a call context of its own. */
     public Registration openCarriers() {
-        return Registrations.openAll(captured, Supplier::get, onFailure);
+        Registration ownLoader = ClassLoaders.use(loader);
+        return captured.isEmpty()
+                ? ownLoader
+                : Registrations.closingFirst(
+                        Registrations.openAll(captured, Supplier::get, onFailure), ownLoader, onFailure);
     }
 
     /** Runs the action with all of it on this thread. */

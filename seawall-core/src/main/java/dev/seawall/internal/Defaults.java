@@ -13,6 +13,7 @@ public final class Defaults {
     public static final int MINIMUM_CALLS = 10;
     public static final Duration BREAKER_WINDOW = Duration.ofSeconds(10);
     public static final Duration BREAK_FOR = Duration.ofSeconds(5);
+    public static final Duration BACKGROUND_TIMEOUT = Duration.ofSeconds(30);
     public static final int MAX_KEYS = 10_000;
 
     private Defaults() {}

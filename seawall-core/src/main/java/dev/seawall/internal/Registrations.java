@@ -26,7 +26,7 @@ public final class Registrations {
         return opened;
     }
 
-    private static Registration closingFirst(Registration inner, Registration outer, Consumer<Throwable> onFailure) {
+    static Registration closingFirst(Registration inner, Registration outer, Consumer<Throwable> onFailure) {
         return () -> {
             try {
                 inner.close();

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.seawall.Task;
 import dev.seawall.TimeSource;
 import dev.seawall.internal.Causes;
+import dev.seawall.internal.ClassLoaders;
 import dev.seawall.internal.Daemons;
 import dev.seawall.internal.Heap;
 import dev.seawall.internal.Logs;
@@ -74,6 +75,8 @@ final class WorkerGroup {
         this.time = rules.time();
         this.giveUp = giveUp;
         this.watcher = new Thread(null, this::watch, "seawall-supervisor-" + supervisor, 0, false);
+        watcher.setContextClassLoader(
+                ClassLoaders.current()); // newer JDKs pass it on only along with the thread-locals
         watcher.setDaemon(false);
     }
 
@@ -127,8 +130,8 @@ final class WorkerGroup {
         firstFailure = null;
         workers.forEach((name, loop) -> {
             Failure ifItEnds = new Failure(name);
-            Thread thread = new Daemons(supervisor + "-" + name).newThread(() -> work(ifItEnds, loop));
-            thread.setContextClassLoader(watcher.getContextClassLoader());
+            Thread thread =
+                    new Daemons(supervisor + "-" + name, ClassLoaders.current()).newThread(() -> work(ifItEnds, loop));
             running.put(name, thread);
             thread.start();
         });

@@ -38,6 +38,9 @@ public final class CallTrait {
      */
     public static final CallTrait CALLER_WAITS = new CallTrait("CALLER_WAITS", 10);
 
+    /** Nobody is waiting for it, so the guard's background timeout takes the place of its other timeouts. */
+    public static final CallTrait BACKGROUND = new CallTrait("BACKGROUND", 11);
+
     final int bit;
     private final String name;
 

@@ -30,6 +30,7 @@ public final class Verdict {
     private final Verdict withNoWait;
     private final Duration retryAfter;
     private final String detail;
+    private final boolean outage;
 
     private Verdict(String name, boolean failure) {
         this.name = name;
@@ -37,14 +38,16 @@ public final class Verdict {
         this.withNoWait = this;
         this.retryAfter = Duration.ZERO;
         this.detail = "";
+        this.outage = false;
     }
 
-    private Verdict(Verdict withNoWait, Duration retryAfter, String detail) {
+    private Verdict(Verdict withNoWait, Duration retryAfter, String detail, boolean outage) {
         this.name = withNoWait.name;
         this.failure = withNoWait.failure;
         this.withNoWait = withNoWait;
         this.retryAfter = retryAfter;
         this.detail = detail;
+        this.outage = outage;
     }
 
     /** Returns this verdict, with the least time that the dependency asks its callers to wait before another attempt. */
@@ -58,7 +61,20 @@ public final class Verdict {
     }
 
     private Verdict with(Duration wait, String words) {
-        return wait.isZero() && words.isEmpty() ? withNoWait : new Verdict(withNoWait, wait, words);
+        return wait.isZero() && words.isEmpty() && !outage ? withNoWait : new Verdict(withNoWait, wait, words, outage);
+    }
+
+    /**
+     * Returns this failure as one that the request cannot have caused, such as a 503. A message whose handler then throws
+     * waits for the dependency, and spends no attempt.
+     */
+    public Verdict asOutage() {
+        return new Verdict(withNoWait, retryAfter, detail, true);
+    }
+
+    /** Returns whether it came from {@link #asOutage()}. */
+    public boolean isOutage() {
+        return outage;
     }
 
     /** Returns the words for the log, which are empty unless they were given. */

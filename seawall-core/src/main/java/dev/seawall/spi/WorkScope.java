@@ -7,6 +7,7 @@ import dev.seawall.internal.CallbackFailures;
 import dev.seawall.internal.Registrations;
 import dev.seawall.internal.call.ScopeNode;
 import dev.seawall.internal.driver.ThreadState;
+import java.util.Optional;
 
 /**
  * One attempt or one served request, as the work inside it sees it on any thread. Scopes form a tree that follows the
@@ -91,6 +92,14 @@ public final class WorkScope implements AutoCloseable {
     /** Returns whether nothing inside has forbidden a repeat. A server tells its caller so if something has. */
     public boolean mayRepeat() {
         return node.mayRepeat();
+    }
+
+    /**
+     * Returns the name of a guard whose call inside this scope has ended in {@linkplain Verdict#asOutage() an outage} or a
+     * failed socket, unless a fallback or a later call has made that good.
+     */
+    public Optional<String> outageOf() {
+        return Optional.ofNullable(node.outageOf());
     }
 
     /** Returns whether this attempt, or one around it, is a retry or a hedge. */

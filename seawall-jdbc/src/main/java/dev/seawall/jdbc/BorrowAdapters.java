@@ -14,30 +14,32 @@ import java.util.concurrent.atomic.AtomicReference;
 
 /** What a guard needs to know about a borrow. */
 final class BorrowAdapters {
-    /** Takes a borrow's permit and admission into the holder that the call returns, and nothing from the pool. */
-    static final Operation<AtomicReference<Lease>> ADMISSION = Operation.of(new Admission());
-
     private BorrowAdapters() {}
 
-    /** A whole borrow, on the thread that the trait picks. */
-    static Operation<BorrowSession> borrow(CallTrait where) {
-        return Operation.of(new Borrow(where));
+    /** Takes a borrow's permit and admission into the holder that the call returns, and nothing from the pool. */
+    static Operation<AtomicReference<Lease>> admission(GuardedDataSource source) {
+        return Operation.of(new Admission(source));
     }
 
-    /** The rest of a borrow, after its {@link #ADMISSION}. */
-    static Operation<Optional<BorrowSession>> admittedBy(Lease lease) {
-        return Operation.of(new AdmittedBorrow(lease));
+    /** A whole borrow, on the thread that the trait picks. */
+    static Operation<BorrowSession> borrow(GuardedDataSource source, CallTrait where) {
+        return Operation.of(new Borrow(source, where));
+    }
+
+    /** The rest of a borrow, after its {@link #admission}. */
+    static Operation<Optional<BorrowSession>> admittedBy(GuardedDataSource source, Lease lease) {
+        return Operation.of(new AdmittedBorrow(source, lease));
     }
 
     private static class Base<T> extends CallAdapter<T> {
-        Base(CallTrait where) {
-            super(
+        Base(GuardedDataSource source, CallTrait where) {
+            super(source.traitsWith(
                     where,
                     CallTrait.ON_CALLER_THREAD,
                     CallTrait.NEVER_JOINS,
                     CallTrait.WAITS_FOR_PERMIT,
                     CallTrait.SINGLE_ATTEMPT,
-                    CallTrait.NOT_HEDGED);
+                    CallTrait.NOT_HEDGED));
         }
 
         /** A borrow that fails is a failure, unless the caller is at fault: no such tenant, or no such method. */
@@ -51,8 +53,8 @@ final class BorrowAdapters {
     }
 
     private static final class Borrow extends Base<BorrowSession> {
-        Borrow(CallTrait where) {
-            super(where);
+        Borrow(GuardedDataSource source, CallTrait where) {
+            super(source, where);
         }
 
         @Override
@@ -73,8 +75,8 @@ final class BorrowAdapters {
     }
 
     private static final class Admission extends Base<AtomicReference<Lease>> {
-        Admission() {
-            super(CallTrait.ON_CALLER_THREAD);
+        Admission(GuardedDataSource source) {
+            super(source, CallTrait.ON_CALLER_THREAD);
         }
 
         @Override
@@ -91,8 +93,8 @@ final class BorrowAdapters {
     private static final class AdmittedBorrow extends Base<Optional<BorrowSession>> {
         private final Lease lease;
 
-        AdmittedBorrow(Lease lease) {
-            super(CallTrait.ON_CALLER_THREAD);
+        AdmittedBorrow(GuardedDataSource source, Lease lease) {
+            super(source, CallTrait.ON_CALLER_THREAD);
             this.lease = lease;
         }
 

@@ -11,6 +11,7 @@ import dev.seawall.jdbc.DriverCalls.Limit;
 import dev.seawall.jdbc.DriverCalls.Step;
 import dev.seawall.jdbc.internal.SqlEffect;
 import dev.seawall.jdbc.internal.SqlStates;
+import dev.seawall.jdbc.internal.UncommittedWrites;
 import dev.seawall.spi.Lease;
 import dev.seawall.spi.WorkScope;
 import java.sql.Connection;
@@ -33,6 +34,8 @@ final class BorrowSession {
     private final GuardedDataSource source;
     /** Held for each call, so that the pool never gets the connection back in the middle of one. */
     private final ReentrantLock busy = new ReentrantLock();
+
+    private final UncommittedWrites uncommitted = new UncommittedWrites();
 
     private @Nullable Registration holdTimer;
     private boolean released;
@@ -117,10 +120,15 @@ final class BorrowSession {
             boolean commits = effect == SqlEffect.COMMIT
                     || (effect == SqlEffect.IMPLICIT_COMMIT
                             && connection.driver().kind() != KnownDriver.Kind.POSTGRESQL);
-            wrote |= !autoCommit && effect.mayWrite();
+            if (!autoCommit && effect.mayWrite()) {
+                noteWrite();
+            }
             WorkScope scope = effect.mayWrite() && (autoCommit || commits) ? WorkScope.current() : null;
             if (scope != null && !scope.beginUnsafeWork()) {
                 throw DriverCalls.translate(new CancellationException());
+            }
+            if (commits) {
+                uncommitted.committed();
             }
             try {
                 return run(Limit.STATEMENT, statement, step);
@@ -135,6 +143,12 @@ final class BorrowSession {
         });
     }
 
+    private void noteWrite() {
+        wrote = true;
+        inTransaction = true;
+        uncommitted.wrote();
+    }
+
     /** A closed connection is taken to be in autocommit, and the call that follows says what is wrong with it. */
     private boolean isAutoCommit() {
         try {
@@ -146,9 +160,8 @@ final class BorrowSession {
 
     /** A large object can be written with no statement, but only in a transaction. */
     void handedOutLargeObject() {
-        if (!wrote && !connection.isMarkedClosed() && !isAutoCommit()) {
-            wrote = true;
-            inTransaction = true;
+        if (!connection.isMarkedClosed() && !isAutoCommit()) {
+            noteWrite();
         }
     }
 
@@ -160,8 +173,7 @@ final class BorrowSession {
         }
 
         if (!isAutoCommit()) {
-            wrote = true;
-            inTransaction = true;
+            noteWrite();
         } else {
             WorkScope.current().forbidRepeats();
         }
@@ -212,6 +224,7 @@ final class BorrowSession {
                 calls.run(Limit.COMMIT, null, step);
             } catch (SQLException e) {
                 if (inTransaction && !neverSent && !SqlStates.hadNoEffect(e)) {
+                    uncommitted.committed();
                     connection.discard("the outcome of its commit is unknown");
                     throw commitUnknown(e);
                 }
@@ -220,12 +233,14 @@ final class BorrowSession {
                 }
                 throw e;
             }
+            uncommitted.committed();
             endTransaction();
             return null;
         });
     }
 
     private void endTransaction() {
+        uncommitted.release();
         inTransaction = false;
         wrote = false;
         mustRollBack = false;
@@ -291,10 +306,22 @@ final class BorrowSession {
         endTransaction();
     }
 
-    void rollBackToSavepoint(Step step) throws SQLException {
+    @Nullable
+    Object setSavepoint(Step step) throws SQLException {
+        return consult(null, () -> {
+            Object savepoint = step.run();
+            if (savepoint != null) {
+                uncommitted.setSavepoint(savepoint);
+            }
+            return savepoint;
+        });
+    }
+
+    void rollBackToSavepoint(Object savepoint, Step step) throws SQLException {
         exclusively(() -> {
             connection.requireOpen();
             run(Limit.CLEAN_UP, null, step);
+            uncommitted.rolledBackTo(savepoint);
             mustRollBack = false;
             return null;
         });
@@ -361,6 +388,7 @@ final class BorrowSession {
         } catch (SQLException | RuntimeException e) {
             connection.discard("it could not be closed");
         } finally {
+            uncommitted.release();
             try {
                 connection.giveBack();
             } finally {

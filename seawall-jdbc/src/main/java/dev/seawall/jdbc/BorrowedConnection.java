@@ -224,7 +224,7 @@ final class BorrowedConnection {
             return;
         }
         // A pool undoes settings over the network, and may close results that are still streaming.
-        Duration limit = source.guard().timeout().plus(CallCanceller.GRACE);
+        Duration limit = source.timeout().plus(CallCanceller.GRACE);
         TimeSource time = TimeSource.system();
         if (needsSocketTimeout() && PlainHikari.forWork(pooled) && !pooled.isClosed()) {
             limitSocketWait(limit); // HikariCP undoes this too

@@ -1,12 +1,18 @@
 package dev.seawall.jdbc;
 
 import dev.seawall.Attempt;
+import dev.seawall.CallContext;
+import dev.seawall.CallRejectedException;
 import dev.seawall.CallTimeoutException;
 import dev.seawall.GuardException;
 import dev.seawall.Operation;
+import dev.seawall.Registration;
+import dev.seawall.TimeSource;
 import dev.seawall.internal.Agent;
 import dev.seawall.internal.Causes;
+import dev.seawall.internal.Nanos;
 import dev.seawall.internal.VirtualThreads;
+import dev.seawall.internal.Waits;
 import dev.seawall.jdbc.internal.JdbcProxy;
 import dev.seawall.jdbc.internal.SqlStates;
 import dev.seawall.spi.CallTrait;
@@ -44,10 +50,11 @@ final class ConnectionBorrower {
     private static final int MOST_THREADS = 256;
 
     private static final AtomicInteger THREADS = new AtomicInteger();
-    private static final Operation<BorrowSession> HERE = BorrowAdapters.borrow(CallTrait.ON_CALLER_THREAD);
-    private static final Operation<BorrowSession> HERE_IF_INTERRUPTIBLE =
-            BorrowAdapters.borrow(CallTrait.NEEDS_INTERRUPT);
-    private static final Operation<BorrowSession> ELSEWHERE = BorrowAdapters.borrow(CallTrait.OFF_CALLER_THREAD);
+    private static final long ASK_AGAIN_NANOS = TimeUnit.MILLISECONDS.toNanos(250);
+
+    private final Operation<BorrowSession> here;
+    private final Operation<BorrowSession> hereIfInterruptible;
+    private final Operation<BorrowSession> elsewhere;
 
     @SuppressWarnings("ThreadLocalUsage") // one for each pool
     private final ThreadLocal<Long> lastReturn = new ThreadLocal<>();
@@ -59,8 +66,37 @@ final class ConnectionBorrower {
 
     ConnectionBorrower(GuardedDataSource owner, DataSource pool) {
         this.owner = owner;
+        here = BorrowAdapters.borrow(owner, CallTrait.ON_CALLER_THREAD);
+        hereIfInterruptible = BorrowAdapters.borrow(owner, CallTrait.NEEDS_INTERRUPT);
+        elsewhere = BorrowAdapters.borrow(owner, CallTrait.OFF_CALLER_THREAD);
         hikari = PlainHikari.of(pool);
         start = new PoolStart(owner, hikari);
+    }
+
+    /** Waits out an open breaker, or another refusal, within the timeout. */
+    BorrowSession takeWhenAdmitted(Source source) throws SQLException {
+        TimeSource time = owner.guard().timeSource();
+        CallContext limit = CallContext.current().withTimeout(owner.timeout(), time);
+        for (CallContext context = CallContext.current(); ; context = limit) {
+            try (Registration attached = context.attach()) {
+                return take(source);
+            } catch (SQLException e) {
+                boolean timeIsLeft = limit.remaining().map(Nanos::of).orElse(Nanos.NEVER) > 2 * ASK_AGAIN_NANOS;
+                if (!(e.getCause() instanceof CallRejectedException && timeIsLeft && pause(time))) {
+                    throw e;
+                }
+            }
+        }
+    }
+
+    private static boolean pause(TimeSource time) {
+        try {
+            Waits.sleep(time, ASK_AGAIN_NANOS);
+            return true;
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            return false;
+        }
     }
 
     BorrowSession take(Source source) throws SQLException {
@@ -100,9 +136,9 @@ final class ConnectionBorrower {
     private BorrowSession fromHikari(Source source) throws SQLException {
         Long returned = lastReturn.get();
         if (Agent.isInstalled() || (returned != null && System.nanoTime() - returned < JUST_NOW_NANOS)) {
-            return owner.guard().call(HERE_IF_INTERRUPTIBLE, () -> new BorrowSession(owner, source.get()));
+            return owner.guard().call(hereIfInterruptible, () -> new BorrowSession(owner, source.get()));
         }
-        return owner.guard().call(ELSEWHERE, () -> {
+        return owner.guard().call(elsewhere, () -> {
             THREADS.incrementAndGet();
             try {
                 return new BorrowSession(owner, source.get());
@@ -116,7 +152,7 @@ final class ConnectionBorrower {
         Thread caller = Thread.currentThread();
         var stuckAt = new AtomicReference<StackTraceElement[]>();
         try {
-            return owner.guard().call(HERE, () -> {
+            return owner.guard().call(here, () -> {
                 Attempt.current().onCancel(() -> stuckAt.set(caller.getStackTrace()));
                 Optional<BorrowSession> first = start.startOrAwait(source); // after a start that has failed
                 return first.isPresent() ? first.get() : open(source);

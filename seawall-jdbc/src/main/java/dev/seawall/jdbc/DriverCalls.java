@@ -45,7 +45,7 @@ final class DriverCalls {
 
     private final GuardedDataSource source;
     private final BorrowedConnection connection;
-    private final Operation<@Nullable Object> uninterrupted = Operation.of(new Admitted(CallTrait.NOT_INTERRUPTED));
+    private final Operation<@Nullable Object> uninterrupted;
 
     @Nullable
     Lease lease;
@@ -66,6 +66,7 @@ final class DriverCalls {
     DriverCalls(GuardedDataSource source, BorrowedConnection connection) {
         this.source = source;
         this.connection = connection;
+        uninterrupted = Operation.of(new Admitted(source, CallTrait.NOT_INTERRUPTED));
     }
 
     boolean isRunning() {
@@ -146,7 +147,7 @@ final class DriverCalls {
             throws SQLException {
         try {
             if (connection.isYetToBorrow()) { // so there is no query to cancel, but there may be a wait for a pool
-                return guard.call(Operation.of(new Admitted(CallTrait.ON_CALLER_THREAD)), () -> {
+                return guard.call(Operation.of(new Admitted(source, CallTrait.ON_CALLER_THREAD)), () -> {
                     reachedDriver = true;
                     metOutage = true; // if it fails
                     return step.run();
@@ -235,8 +236,9 @@ final class DriverCalls {
     }
 
     private final class Admitted extends CallAdapter<@Nullable Object> {
-        Admitted(CallTrait interrupts) {
-            super(interrupts, CallTrait.NEVER_JOINS, CallTrait.ON_CALLER_THREAD, CallTrait.SINGLE_ATTEMPT);
+        Admitted(GuardedDataSource source, CallTrait interrupts) {
+            super(source.traitsWith(
+                    interrupts, CallTrait.NEVER_JOINS, CallTrait.ON_CALLER_THREAD, CallTrait.SINGLE_ATTEMPT));
         }
 
         @Override

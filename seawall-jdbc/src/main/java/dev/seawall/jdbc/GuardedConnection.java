@@ -42,7 +42,7 @@ final class GuardedConnection extends GuardedObject<Connection> {
                 if (arguments.length == 0) {
                     session.rollBack();
                 } else {
-                    session.rollBackToSavepoint(step);
+                    session.rollBackToSavepoint(arguments[0], step);
                 }
             }
             case "setAutoCommit" -> setAutoCommit((Boolean) arguments[0], step);
@@ -69,7 +69,7 @@ final class GuardedConnection extends GuardedObject<Connection> {
                 yield session.cleanUp(null, step);
             }
             case "createStatement", "prepareStatement", "prepareCall" -> newStatement(step);
-            case "setSavepoint" -> session.consult(null, step);
+            case "setSavepoint" -> session.setSavepoint(step);
             default -> session.consultOrCleanUp(step);
         };
     }

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.seawall.Guard;
 import dev.seawall.internal.Require;
 import dev.seawall.jdbc.internal.JdbcProxy;
+import dev.seawall.spi.CallTrait;
 import java.io.PrintWriter;
 import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.Proxy;
@@ -14,6 +15,7 @@ import java.sql.SQLException;
 import java.sql.SQLFeatureNotSupportedException;
 import java.sql.ShardingKeyBuilder;
 import java.time.Duration;
+import java.util.Arrays;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
 
@@ -36,22 +38,25 @@ public final class GuardedDataSource implements DataSource {
     final @Nullable Duration holdTime;
     final ConnectionBorrower borrower;
     final TimeLimitWarnings warnings;
+    private final boolean background;
 
-    private GuardedDataSource(DataSource pool, Guard guard, @Nullable Duration holdTime) {
+    private GuardedDataSource(DataSource pool, Guard guard, @Nullable Duration holdTime, boolean background) {
         this.pool = requireNonNull(pool, "pool");
         this.guard = requireNonNull(guard, "guard");
         this.holdTime = holdTime;
+        this.background = background;
         borrower = new ConnectionBorrower(this, pool);
         warnings = new TimeLimitWarnings(guard.name());
         timer = Guard.builder(guard.name())
-                .timeout(guard.timeout())
+                .timeout(timeout())
+                .backgroundTimeout(timeout())
                 .timeSource(guard.timeSource())
                 .build();
     }
 
     /** Guards a pool. The pool stays the caller's to close, and may also be used bare or under other guards. */
     public static GuardedDataSource wrap(DataSource pool, Guard guard) {
-        return new GuardedDataSource(pool, guard, null);
+        return new GuardedDataSource(pool, guard, null, false);
     }
 
     /**
@@ -60,7 +65,26 @@ public final class GuardedDataSource implements DataSource {
      */
     public GuardedDataSource withHoldTime(Duration limit) {
         Require.positive(limit, "The hold time of guard '" + guard.name() + "'");
-        return new GuardedDataSource(pool, guard, limit);
+        return new GuardedDataSource(pool, guard, limit, background);
+    }
+
+    /**
+     * Returns a copy for work that nobody is waiting for, such as a job. It has the guard's {@linkplain
+     * Guard#backgroundTimeout() background timeout}, and a borrow that the guard refuses waits that long to be let in.
+     */
+    public GuardedDataSource forBackground() {
+        return new GuardedDataSource(pool, guard, holdTime, true);
+    }
+
+    Duration timeout() {
+        return background ? guard.backgroundTimeout() : guard.timeout();
+    }
+
+    /** Returns these traits, and those that all of this data source's calls have. */
+    CallTrait[] traitsWith(CallTrait... own) {
+        CallTrait[] all = Arrays.copyOf(own, own.length + (background ? 1 : 0));
+        Arrays.fill(all, own.length, all.length, CallTrait.BACKGROUND);
+        return all;
     }
 
     /** Returns the guard. */
@@ -98,11 +122,11 @@ public final class GuardedDataSource implements DataSource {
     }
 
     private Connection borrow(ConnectionBorrower.Source source) throws SQLException {
-        Duration timeout = guard.timeout();
+        Duration timeout = timeout();
         if (!timeout.equals(timer.timeout())) { // the guard has been reconfigured
-            timer.reconfigure(timer.toBuilder().timeout(timeout));
+            timer.reconfigure(timer.toBuilder().timeout(timeout).backgroundTimeout(timeout));
         }
-        return new GuardedConnection(borrower.take(source)).proxy;
+        return new GuardedConnection(background ? borrower.takeWhenAdmitted(source) : borrower.take(source)).proxy;
     }
 
     @Override

@@ -85,9 +85,9 @@ public final class IdempotencyKeys {
         return answer;
     }
 
-    /** Deletes the expired keys, in transactions of 1,000, and returns how many. Keys expire without it too. */
+    /** Deletes the expired keys now, in transactions of 1,000, and returns how many. While keys are in use, that happens by itself. */
     public long purge() throws SQLException {
-        return table.schema().check(source).purge(source, "seawall_idempotency", "expires_at", 0);
+        return table.purge();
     }
 
     /** Returns the database that holds the keys. */

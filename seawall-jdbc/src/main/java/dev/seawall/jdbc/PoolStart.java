@@ -87,9 +87,9 @@ final class PoolStart {
     /** The guard admits the borrow and hears of its failure, and a copy with a longer timeout keeps its time. */
     Optional<BorrowSession> patiently(Work<Optional<BorrowSession>, SQLException> borrow) throws SQLException {
         Lease lease = requireNonNull(owner.guard()
-                .call(BorrowAdapters.ADMISSION, AtomicReference<Lease>::new)
+                .call(BorrowAdapters.admission(owner), AtomicReference<Lease>::new)
                 .get());
-        Operation<Optional<BorrowSession>> admitted = BorrowAdapters.admittedBy(lease);
+        Operation<Optional<BorrowSession>> admitted = BorrowAdapters.admittedBy(owner, lease);
         Optional<BorrowSession> session = Optional.empty();
         try {
             session = unlessAlreadyRunning(admitted, borrow);
@@ -120,16 +120,16 @@ final class PoolStart {
 
         try (scope;
                 Registration attached = scope.attach();
-                Registration timer = time.runAt(Nanos.plus(time.nanoTime(), Nanos.of(guard.timeout())), look)) {
+                Registration timer = time.runAt(Nanos.plus(time.nanoTime(), Nanos.of(owner.timeout())), look)) {
             return patientCopyOf(guard).call(admitted, borrow);
         } catch (CancellationException e) {
             throw timedOut.get()
                     ? new CallTimeoutException(
-                            guard.name(), CallTimeoutException.TIMEOUT, guard.timeout(), e.getCause())
+                            guard.name(), CallTimeoutException.TIMEOUT, owner.timeout(), e.getCause())
                     : e;
         } catch (SQLException e) {
             if (timedOut.get()) {
-                throw new CallTimeoutException(guard.name(), CallTimeoutException.TIMEOUT, guard.timeout(), e);
+                throw new CallTimeoutException(guard.name(), CallTimeoutException.TIMEOUT, owner.timeout(), e);
             }
             throw e;
         }

@@ -111,7 +111,10 @@ public final class Transactions {
             }
             connection.setAutoCommit(false);
             var forWork = new WorkConnection(connection);
-            T result = work.call(forWork.connection());
+            T result;
+            try (forWork) {
+                result = work.call(forWork.connection());
+            }
             forWork.requireIntact();
             commit(connection, forWork.mayHaveWritten() ? scope : null);
             ended = true;

@@ -4,8 +4,10 @@ import dev.seawall.CallTimeoutException;
 import dev.seawall.Guard;
 import dev.seawall.Operation;
 import dev.seawall.Task;
+import dev.seawall.messaging.internal.consumer.ConsumerSettings;
 import dev.seawall.spi.CallAdapter;
 import dev.seawall.spi.CallTrait;
+import dev.seawall.spi.WorkScope;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -19,6 +21,7 @@ final class HandlerInvocation {
     private final Guard deadline;
     private final Message message;
     private boolean ran;
+    private boolean metOutage;
     private @Nullable Throwable failure;
     private @Nullable Throwable fromHandler;
 
@@ -31,8 +34,12 @@ final class HandlerInvocation {
     }
 
     /** Returns why it failed, or null if the work is done. */
-    @Nullable
-    Throwable run() {
+    ConsumerSettings.@Nullable Thrown run() {
+        Throwable thrown = intercepted();
+        return thrown == null ? null : new ConsumerSettings.Thrown(thrown, metOutage);
+    }
+
+    private @Nullable Throwable intercepted() {
         Task<Exception> task = this::underDeadline;
         for (MessageInterceptor interceptor : innermostFirst) {
             Task<Exception> inner = task;
@@ -67,6 +74,7 @@ final class HandlerInvocation {
             return true;
         } catch (Throwable thrown) {
             fromHandler = thrown;
+            metOutage = WorkScope.current().outageOf().isPresent();
             throw thrown;
         }
     }

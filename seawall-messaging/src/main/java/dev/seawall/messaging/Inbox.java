@@ -7,10 +7,12 @@ import dev.seawall.jdbc.SqlTask;
 import dev.seawall.jdbc.Transactions;
 import dev.seawall.jdbc.internal.Dialect;
 import dev.seawall.jdbc.internal.Identifiers;
+import dev.seawall.jdbc.internal.Purger;
 import dev.seawall.jdbc.internal.Schema;
 import dev.seawall.jdbc.internal.Sql;
 import dev.seawall.jdbc.internal.SqlStates;
 import dev.seawall.jdbc.internal.WorkConnection;
+import dev.seawall.messaging.internal.consumer.CopyInProgressException;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Savepoint;
@@ -18,6 +20,7 @@ import java.time.Duration;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
 import javax.sql.DataSource;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Makes a message take effect once, however often it arrives, by recording its id in the transaction that does its
@@ -28,14 +31,26 @@ public final class Inbox {
     private final DataSource source;
     private final Transactions transactions;
 
-    private Inbox(DataSource source) {
+    private final @Nullable Purger purger;
+
+    private Inbox(DataSource source, @Nullable Duration retention) {
         this.source = source;
+        purger = retention == null ? null : new Purger("ids of the inbox", retention, () -> purge(retention));
         transactions = Transactions.on(source);
     }
 
     /** Returns an inbox in a PostgreSQL, MariaDB, MySQL or H2 database. It does not connect yet. */
     public static Inbox create(DataSource source) {
-        return new Inbox(source);
+        return new Inbox(source, null);
+    }
+
+    /**
+     * Returns a copy that {@linkplain #purge forgets} ids of this age by itself, while it is in use. By default they are kept
+     * for ever, since a message that comes again after its id has gone is handled again.
+     */
+    public Inbox withRetention(Duration retention) {
+        Require.positive(retention, "The retention of the inbox");
+        return new Inbox(source, retention);
     }
 
     /** Creates the tables if they are missing. Several processes may call it at once. */
@@ -45,7 +60,7 @@ public final class Inbox {
 
     /**
      * Runs the handler and records the id in one of {@link Transactions}, unless this consumer has handled the id
-     * already. A copy that arrives meanwhile waits for the outcome. Acknowledge the message only if this returns.
+     * already. A copy that arrives meanwhile waits up to 30 s for the outcome. Acknowledge the message only if this returns.
      *
      * @return whether the handler ran and committed; false for a repeat
      * @throws IllegalArgumentException if the consumer or id is empty, is over 255 characters, or holds a NUL or an
@@ -54,7 +69,13 @@ public final class Inbox {
     public <X extends Exception> boolean handleOnce(String consumer, String messageId, SqlTask<X> handler)
             throws SQLException, X {
         check(consumer, messageId, handler);
-        return transactions.<Boolean, X>call(connection -> handle(connection, consumer, messageId, handler));
+        return transactions.<Boolean, X>call(connection -> handle(connection, consumer, messageId, true, handler));
+    }
+
+    /** For a consumer, whose workers must not all wait for the rows of an instance that has frozen. */
+    <X extends Exception> void handleOnceUnlessInProgress(String consumer, String messageId, SqlTask<X> handler)
+            throws SQLException, X {
+        transactions.<Boolean, X>call(connection -> handle(connection, consumer, messageId, false, handler));
     }
 
     /**
@@ -70,9 +91,8 @@ public final class Inbox {
         Sql.requireTransaction(connection, "Inbox.handleOnce");
         // Without it, a caller that caught the failure and committed would record a message that was never handled.
         Savepoint before = connection.setSavepoint();
-        try {
-            var forWork = new WorkConnection(connection);
-            boolean first = handle(forWork.connection(), consumer, messageId, handler);
+        try (var forWork = new WorkConnection(connection)) {
+            boolean first = handle(forWork.connection(), consumer, messageId, true, handler);
             forWork.requireIntact();
             connection.releaseSavepoint(before);
             return first;
@@ -102,13 +122,14 @@ public final class Inbox {
     }
 
     private <X extends Exception> boolean handle(
-            Connection connection, String consumer, String messageId, SqlTask<X> handler) throws SQLException, X {
-        Dialect dialect = schema.check(connection);
+            Connection connection, String consumer, String messageId, boolean waits, SqlTask<X> handler)
+            throws SQLException, X {
         long claim = ThreadLocalRandom.current().nextLong();
-        String insert = "INSERT INTO seawall_inbox (consumer, message_id, claim, handled_at) VALUES (?, ?, ?, "
-                + dialect.now + ")";
-        if (!dialect.insertIfAbsent(connection, insert, consumer, messageId, claim)) {
+        if (!insert(connection, waits, consumer, messageId, claim)) {
             return false;
+        }
+        if (purger != null) {
+            purger.noteUse();
         }
         handler.run(connection);
         // The handler may have lost the transaction where we could not see it, and another copy may have the id by now.
@@ -117,5 +138,22 @@ public final class Inbox {
             throw new SQLException("The transaction was rolled back while the handler ran", SqlStates.ROLLED_BACK);
         }
         return true;
+    }
+
+    private boolean insert(Connection connection, boolean waits, Object... values) throws SQLException {
+        Dialect dialect = schema.check(connection);
+        String insert =
+                "INSERT INTO seawall_inbox (consumer, message_id, claim, handled_at) SELECT ?, ?, ?, " + dialect.now;
+        if (waits) {
+            return dialect.insertIfAbsent(connection, insert, values);
+        }
+        try {
+            return dialect.insertIfAbsentWithoutWaiting(connection, insert, values);
+        } catch (SQLException e) {
+            if (SqlStates.gaveUpWaiting(e)) {
+                throw new CopyInProgressException(e);
+            }
+            throw e;
+        }
     }
 }

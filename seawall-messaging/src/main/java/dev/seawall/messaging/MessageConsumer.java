@@ -8,12 +8,12 @@ import dev.seawall.TimeSource;
 import dev.seawall.internal.Nanos;
 import dev.seawall.internal.Require;
 import dev.seawall.jdbc.internal.Identifiers;
+import dev.seawall.jdbc.internal.Outages;
 import dev.seawall.lifecycle.Supervisor;
 import dev.seawall.messaging.internal.consumer.ConsumerCounts;
 import dev.seawall.messaging.internal.consumer.ConsumerLoop;
 import dev.seawall.messaging.internal.consumer.ConsumerSettings;
 import dev.seawall.messaging.internal.consumer.FailureDisposition;
-import dev.seawall.messaging.internal.consumer.KnownOutages;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -136,8 +136,8 @@ public final class MessageConsumer implements AutoCloseable {
         private Duration attemptTimeout = Duration.ofSeconds(30);
         private Retry retry = Retry.attempts(5).backoff(Duration.ofSeconds(1), Duration.ofSeconds(30));
         private Predicate<Throwable> rejects = MessageRejectedException.class::isInstance;
-        private Predicate<Throwable> outages = KnownOutages::isKnown;
-        private long outagePatience = Duration.ofMinutes(15).toNanos();
+        private Predicate<Throwable> outages = Outages::isKnown;
+        private long outagePatience = Outages.PATIENCE.toNanos();
         private long drainTimeout = Duration.ofSeconds(8).toNanos();
         private TimeSource time = TimeSource.system();
 
@@ -203,7 +203,7 @@ public final class MessageConsumer implements AutoCloseable {
 
         /**
          * Adds an exception that means a dependency is down, wrapped or not. A guard's refusals and timeouts are among
-         * them already, and so are failed sockets and a database that is down or read-only.
+         * them already, and so are a guarded client's 503, failed sockets and a database that is down or read-only.
          */
         public Builder outage(Class<? extends Exception> type) {
             outages = outages.or(requireNonNull(type, "type")::isInstance);
@@ -270,7 +270,7 @@ public final class MessageConsumer implements AutoCloseable {
             requireNonNull(idOf, "idOf");
             requireNonNull(handler, "handler");
             Identifiers.require(name, "consumer's name");
-            return handle(message -> inbox.handleOnce(
+            return handle(message -> inbox.handleOnceUnlessInProgress(
                     name, storable(idOf.apply(message)), connection -> handler.handle(message, connection)));
         }
 

@@ -6,11 +6,15 @@ import static dev.seawall.testservers.TestDatabase.execute;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
 
+import com.zaxxer.hikari.HikariDataSource;
 import dev.seawall.Guard;
+import dev.seawall.Retry;
 import dev.seawall.jdbc.GuardedDataSource;
 import dev.seawall.jdbc.SqlTask;
 import dev.seawall.jdbc.Transactions;
+import dev.seawall.testservers.Databases;
 import dev.seawall.testservers.TestDatabase;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -118,5 +122,42 @@ abstract class InboxContract {
                 .isBetween(System.currentTimeMillis() - 60_000, System.currentTimeMillis() + 1);
         assertThat(inbox.purge(Duration.ofHours(1))).isEqualTo(2500);
         assertThat(List.of(handle("a", "new"), handle("a", "old7"))).containsExactly(false, true);
+    }
+
+    @Test
+    void onlyTheMessagesThatAFrozenInstanceHoldsWaitForIt() throws Exception {
+        InMemoryBroker broker = InMemoryBroker.create();
+        String url = database.url.replace("LOCK_TIMEOUT=20000", "LOCK_TIMEOUT=200");
+        try (HikariDataSource plain = Databases.pool(url, 4);
+                Connection frozen = database.pool.getConnection()) {
+            frozen.setAutoCommit(false);
+            for (int i = 0; i < 54; i++) {
+                if (i < 4) {
+                    inbox.handleOnce(frozen, "billing", "m" + i, connection -> {});
+                }
+                broker.publish(Message.to("orders").id("m" + i).body("m" + i).build());
+            }
+            try (var consumer = MessageConsumer.builder("billing")
+                    .from(broker, "orders")
+                    .concurrency(4)
+                    .retry(Retry.attempts(1))
+                    .handleOnce(Inbox.create(plain), (message, connection) -> addEffect(connection, message.text()))
+                    .start()) {
+                await().atMost(ofSeconds(25)).until(() -> consumer.stats().handled() == 50);
+                assertThat(consumer.stats().isPaused()).isFalse();
+
+                frozen.rollback();
+                await().atMost(ofSeconds(60)).until(() -> consumer.stats().handled() == 54);
+                assertThat(database.effects()).hasSize(54).doesNotHaveDuplicates();
+            }
+        }
+    }
+
+    @Test
+    void aRetentionForgetsOldIdsByItself() throws Exception {
+        Inbox forgetful = inbox.withRetention(Duration.ofMillis(1));
+        forgetful.handleOnce("billing", "m", connection -> {});
+        await().atMost(ofSeconds(30)).until(() -> database.number("SELECT COUNT(*) FROM seawall_inbox") == 0);
+        assertThat(forgetful.handleOnce("billing", "m", connection -> {})).isTrue();
     }
 }

@@ -11,18 +11,27 @@ import static org.assertj.core.api.Assertions.catchException;
 import dev.seawall.CallContext;
 import dev.seawall.CallTimeoutException;
 import dev.seawall.Guard;
+import dev.seawall.Operation;
+import dev.seawall.Registration;
 import dev.seawall.Retry;
+import dev.seawall.TimeSource;
+import dev.seawall.internal.ClassLoaders;
 import dev.seawall.lifecycle.Supervisor;
+import dev.seawall.spi.CallAdapter;
+import dev.seawall.spi.Verdict;
 import dev.seawall.test.ManualTime;
 import dev.seawall.testservers.Databases;
 import java.io.IOException;
 import java.net.ConnectException;
+import java.net.URL;
+import java.net.URLClassLoader;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Queue;
 import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -30,6 +39,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
 
 class MessageConsumerTest {
@@ -117,8 +127,8 @@ class MessageConsumerTest {
             passTimeUntil(() -> consumer.stats().isPaused() && time.elapsed().toSeconds() > 120);
             assertThat(dead()).isEmpty();
             assertThat(calls.get())
-                    .as("about one probe a second")
-                    .isLessThan((int) time.elapsed().toSeconds() + 25);
+                    .as("each message once, and about one probe a second")
+                    .isLessThan(201 + (int) time.elapsed().toSeconds() + 25);
 
             down.set(false);
             passTimeUntil(() -> broker.size("orders") == 0);
@@ -126,6 +136,81 @@ class MessageConsumerTest {
             assertThat(dead())
                     .singleElement()
                     .returns("poison", dead -> dead.message().text());
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource({"200, 3, 1", "200, 3, 16", "1500, 1, 4"})
+    void aRunOfKeysThatFailDoesNotHoldUpTheHealthyOnes(int failing, int rounds, int concurrency) throws Exception {
+        for (int round = 0; round < rounds; round++) {
+            for (int key = 0; key < 2000; key++) {
+                broker.publish(
+                        Message.to("orders").key("k" + key).body("" + key).build());
+            }
+        }
+        try (var consumer = builder.concurrency(concurrency)
+                .timeSource(TimeSource.system())
+                .handle(message -> {
+                    if (Integer.parseInt(message.text()) < failing) {
+                        throw new ConnectException();
+                    }
+                })
+                .start()) {
+            await().atMost(ofMinutes(1)).until(() -> consumer.stats().handled() == (2000L - failing) * rounds);
+            assertThat(dead()).isEmpty();
+        }
+    }
+
+    @Test
+    void aLongOutageDoesNotSpinThroughALargeBacklog() throws Exception {
+        for (int i = 0; i < 20_000; i++) {
+            send("m" + i);
+        }
+        try (var consumer = builder.concurrency(8)
+                .handle(message -> {
+                    throw new ConnectException();
+                })
+                .start()) {
+            passTimeUntil(() -> consumer.stats().isPaused() && time.elapsed().toSeconds() > 300);
+            assertThat(consumer.stats().deferred())
+                    .isLessThan(3000 + 11 * time.elapsed().toSeconds());
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource({"503, false, true", "500, false, false", "503, true, false"})
+    void aHandlerThatThrowsForAGuardedClientsResponseWaitsIfThatWasAnOutage(
+            int status, boolean fallsBack, boolean waits) throws Exception {
+        Guard tax = Guard.builder("tax").timeout(ofSeconds(1)).build();
+        Operation<Integer> request = Operation.of(new CallAdapter<>() {
+            @Override
+            public Verdict judgeResult(Integer answer) {
+                return answer == 503 ? Verdict.FAILURE.asOutage() : Verdict.FAILURE;
+            }
+        });
+        try (var consumer = builder.retry(Retry.attempts(1))
+                .handle(message -> {
+                    int answer =
+                            fallsBack ? tax.call(request, () -> status, failure -> 0) : tax.call(request, () -> status);
+                    throw new IllegalStateException("status " + answer);
+                })
+                .start()) {
+            send("m");
+            passTimeUntil(
+                    () -> consumer.stats().deferred() > 5 || consumer.stats().deadLettered() > 0);
+            assertThat(dead()).hasSize(waits ? 0 : 1);
+        }
+    }
+
+    @Test
+    void theHandlerHasTheClassLoaderOfTheCodeThatStartedIt() throws Exception {
+        CompletableFuture<ClassLoader> seen = new CompletableFuture<>();
+        try (URLClassLoader own = new URLClassLoader(new URL[0]);
+                Registration used = ClassLoaders.use(own);
+                var consumer = builder.handle(message -> seen.complete(ClassLoaders.current()))
+                        .start()) {
+            send("m");
+            assertThat(seen).succeedsWithin(ofSeconds(30)).isSameAs(own);
         }
     }
 

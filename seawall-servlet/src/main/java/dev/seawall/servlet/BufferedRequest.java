@@ -23,6 +23,7 @@ import org.jspecify.annotations.Nullable;
 /** A request whose body has been read, to be compared with its repeats', and can be read again by the handler. */
 final class BufferedRequest extends HttpServletRequestWrapper {
     private static final String NOT_ASYNC = "A request with an Idempotency-Key cannot be asynchronous";
+    private static final String TOMCAT_PARSE_FAILURE = "org.apache.catalina.parameter_parse_failed_reason";
 
     private final Map<String, String[]> form;
     private final byte[] body;
@@ -45,7 +46,17 @@ final class BufferedRequest extends HttpServletRequestWrapper {
         Map<String, String[]> form =
                 hasType(request, "application/x-www-form-urlencoded") ? request.getParameterMap() : Map.of();
         byte[] body = request.getInputStream().readNBytes(limit + 1);
-        return body.length > limit ? null : new BufferedRequest(request, form, body);
+        BufferedRequest buffered = new BufferedRequest(request, form, body);
+        if (request.getContentLengthLong() >= 0) {
+            return buffered;
+        }
+        // A form of unknown length can be measured only now that it is parsed. Past a limit of its own, Tomcat 10 drops
+        // it.
+        boolean dropped = "POST_TOO_LARGE".equals(String.valueOf(request.getAttribute(TOMCAT_PARSE_FAILURE)));
+        long formBytes = buffered.encodedForm().length()
+                - 1L
+                - Objects.toString(request.getQueryString(), "").length();
+        return dropped || Math.max(formBytes, body.length) > limit ? null : buffered;
     }
 
     static boolean hasType(HttpServletRequest request, String prefix) {
@@ -55,20 +66,24 @@ final class BufferedRequest extends HttpServletRequestWrapper {
 
     /** All that a repeat must share with the first request. Its hash is stored, so its form must never change. */
     byte[] payload() {
-        var head = new StringBuilder(
-                getMethod() + " " + getRequestURI() + "?" + Objects.toString(getQueryString(), "") + "\n");
+        String head = getMethod() + " " + getRequestURI() + "?" + Objects.toString(getQueryString(), "") + "\n";
+        var payload = new ByteArrayOutputStream();
+        payload.writeBytes((head + encodedForm() + "\n").getBytes(UTF_8));
+        payload.writeBytes(body);
+        return payload.toByteArray();
+    }
+
+    private String encodedForm() {
+        var text = new StringBuilder();
         new TreeMap<>(form).forEach((name, values) -> {
             for (String value : values) {
-                head.append(URLEncoder.encode(name, UTF_8))
+                text.append(URLEncoder.encode(name, UTF_8))
                         .append('=')
                         .append(URLEncoder.encode(value, UTF_8))
                         .append('&');
             }
         });
-        var payload = new ByteArrayOutputStream();
-        payload.writeBytes(head.append('\n').toString().getBytes(UTF_8));
-        payload.writeBytes(body);
-        return payload.toByteArray();
+        return text.toString();
     }
 
     @Override

@@ -15,6 +15,7 @@ import java.io.IOException;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -43,6 +44,7 @@ class IdempotencyFilterTest {
     private final AtomicInteger runs = new AtomicInteger();
     private final String container;
     private volatile boolean databaseIsUp = true;
+    private Duration retention = Duration.ofDays(1);
     private TestServer server;
 
     IdempotencyFilterTest(String container) {
@@ -50,7 +52,7 @@ class IdempotencyFilterTest {
     }
 
     private void serve(TestServer.Handler handler) throws Exception {
-        IdempotencyKeys keys = IdempotencyKeys.create(source);
+        IdempotencyKeys keys = IdempotencyKeys.create(source).withRetention(retention);
         keys.createSchema();
         Filter filter = IdempotencyFilter.builder(keys)
                 .caller(request -> request.getHeader("User"))
@@ -238,5 +240,33 @@ class IdempotencyFilterTest {
                         .map(HttpResponse::statusCode))
                 .containsExactly(410, 413, 400, 400, 403, 415);
         assertThat(runs).hasValue(2);
+    }
+
+    @Test
+    void aFormOfUnknownLengthHasTheSameLimit() throws Exception {
+        serve((request, response) ->
+                response.getWriter().print(request.getParameter("note").length()));
+        assertThat(postChunkedForm(900).body()).isEqualTo("900");
+        assertThat(postChunkedForm(1500).statusCode()).isEqualTo(413);
+        assertThat(runs).hasValue(1);
+    }
+
+    private HttpResponse<String> postChunkedForm(int length) throws Exception {
+        HttpRequest.BodyPublisher form = HttpRequest.BodyPublishers.ofString("note=" + "x".repeat(length));
+        return client.send(
+                HttpRequest.newBuilder(server.uri("/pay"))
+                        .headers("User", "ann", "Idempotency-Key", "k" + length)
+                        .header("Content-Type", "application/x-www-form-urlencoded")
+                        .POST(HttpRequest.BodyPublishers.fromPublisher(form))
+                        .build(),
+                HttpResponse.BodyHandlers.ofString());
+    }
+
+    @Test
+    void expiredKeysGoByThemselves() throws Exception {
+        retention = ofSeconds(1);
+        serve((request, response) -> {});
+        assertThat(post("/pay", "k", "").statusCode()).isEqualTo(200);
+        await().atMost(ofSeconds(30)).until(() -> database.number("SELECT COUNT(*) FROM seawall_idempotency") == 0);
     }
 }

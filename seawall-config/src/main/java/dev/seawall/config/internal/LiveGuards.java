@@ -192,6 +192,7 @@ public final class LiveGuards {
         Guard.Builder guard = Guard.builder(dependency.name()).idempotent(dependency.isIdempotent());
         values.find(Keys.TIMEOUT).ifPresentOrElse(guard::timeout, guard::withoutTimeout);
         values.find(Keys.ATTEMPT_TIMEOUT).ifPresent(guard::attemptTimeout);
+        values.find(Keys.BACKGROUND_TIMEOUT).ifPresent(guard::backgroundTimeout);
         values.find(Keys.ABANDON_GRACE).ifPresent(guard::abandonGrace);
         if (values.isOn(Keys.BULKHEAD)) {
             guard.bulkhead(Stages.bulkhead(values));

@@ -134,10 +134,24 @@ public final class AttemptState {
         if (cutShort) {
             made.cancel().run();
         }
+        return contextFor(made);
+    }
+
+    /** Gives the attempt all the time that its call has left. Nothing may be watching its deadline meanwhile. */
+    public void dropAttemptTimeout() {
+        ownDeadline = call.ownDeadline;
+        deadline = call.deadline;
+        ScopeNode own = scope;
+        if (own != null) {
+            contextFor(own);
+        }
+    }
+
+    private ContextState contextFor(ScopeNode own) {
         long shortestOwnLimit =
                 Math.min(limitAround, Math.min(call.settings.timeout(), call.settings.attemptTimeout()));
         context = new ContextState(
-                call.guard.time, deadline, shortestOwnLimit, call.parent.declaredPriority, made, call.parent.route);
+                call.guard.time, deadline, shortestOwnLimit, call.parent.declaredPriority, own, call.parent.route);
         return context;
     }
 
@@ -175,9 +189,6 @@ public final class AttemptState {
             } else if (call.now() >= deadline) {
                 outcome = timeout(thrown); // a limit inside the work, set from ours, beat our timer to it
             }
-        }
-        if (outcome.mayComeFromOpenBreaker() && call.adapter.admittedBy() == null) {
-            suspectHiddenNesting();
         }
         tellBreaker(outcome);
         ScopeNode own = scope;
@@ -317,14 +328,6 @@ public final class AttemptState {
     private void releaseTicket(BreakerState breaker, BreakerState.Ticket admission) {
         if (call.adapter.admittedBy() == null) {
             breaker.release(admission);
-        }
-    }
-
-    /** If this was a trial, it may have kept out the very call that it was waiting for. */
-    public void suspectHiddenNesting() {
-        BreakerState breaker = call.breaker();
-        if (breaker != null && ticket != null) {
-            breaker.suspectHiddenNesting(ticket);
         }
     }
 

@@ -57,6 +57,10 @@ public final class Call implements BreakerState.Applicant {
     /** Why the last failed attempt was the last. It is set whenever one is. */
     @Nullable
     String whyNotRetried;
+    /** What became of the retries of a failed call inside this one, if those were left to it. */
+    @Nullable
+    String retriesInside;
+
     /** Where a call that goes on elsewhere began, if the log wants to know. */
     public @Nullable Throwable origin;
 
@@ -82,6 +86,9 @@ public final class Call implements BreakerState.Applicant {
             @Nullable AttemptState host) {
         start = guard.time.nanoTime();
         GuardSettings settings = guard.settingsFor(key, start);
+        if (adapter.has(CallTrait.BACKGROUND)) {
+            settings = settings.forBackground();
+        }
         keyed = key != null;
         // A reference store pays the collector's barrier, and most calls on a thread repeat the last one's.
         if (this.settings != settings || this.adapter != adapter || this.host != host) {
@@ -141,6 +148,7 @@ public final class Call implements BreakerState.Applicant {
         }
         if (scope != null) {
             scope = null;
+            retriesInside = null;
         }
     }
 
@@ -185,6 +193,21 @@ public final class Call implements BreakerState.Applicant {
     /** Whether the call passes the kill switch, bulkhead, rate limit and breaker itself. */
     boolean needsAdmission() {
         return host == null && admittedBy == null;
+    }
+
+    /** Whether this call, or one that it has joined, may repeat its work. The calls that join it then leave retries to it. */
+    public boolean takesRetries() {
+        return (RepeatDecisions.isOfRepeatableKind(settings, adapter) && scopeAllowsRepeat()) || isRetriedFurtherOut();
+    }
+
+    boolean isRetriedFurtherOut() {
+        return host != null && host.call.takesRetries();
+    }
+
+    /** Returns the stage of this call or, if it has joined another and so has none, of that one. */
+    private <S> @Nullable S ownOrJoined(Function<Call, @Nullable S> stageOf) {
+        S own = stageOf.apply(this);
+        return own != null || host == null ? own : host.call.ownOrJoined(stageOf);
     }
 
     /** Returns the refusal, or null to go on. */
@@ -233,7 +256,10 @@ public final class Call implements BreakerState.Applicant {
     }
 
     public boolean overlapsAttempts() {
-        return settings.hedge() != null && needsAdmission() && !adapter.has(CallTrait.NOT_HEDGED);
+        return settings.hedge() != null
+                && admittedBy == null
+                && !adapter.has(CallTrait.NOT_HEDGED)
+                && !isRetriedFurtherOut();
     }
 
     public boolean interrupts() {
@@ -314,7 +340,8 @@ public final class Call implements BreakerState.Applicant {
     }
 
     boolean isBreakerOpenAt(long time) {
-        return breaker != null && breaker.isOpenAt(time);
+        BreakerState inUse = ownOrJoined(call -> call.breaker);
+        return inUse != null && inUse.isOpenAt(time);
     }
 
     CallOutcome breakerIsOpen() {
@@ -328,7 +355,9 @@ public final class Call implements BreakerState.Applicant {
      * @param firstAsked when this attempt first asked
      */
     public long reserveTurn(long now, long firstAsked) {
-        return rateLimit == null ? now : rateLimit.reserve(guard.time, deadline, now - firstAsked);
+        // A joined call's first attempt uses the turn of the call around it. Each further one needs its own.
+        RateWindow limit = attempts == 0 ? rateLimit : ownOrJoined(call -> call.rateLimit);
+        return limit == null ? now : limit.reserve(guard.time, deadline, now - firstAsked);
     }
 
     public CallOutcome noTurn() {
@@ -357,7 +386,8 @@ public final class Call implements BreakerState.Applicant {
         if (admittedBy != null) {
             return breaker.renew(admittedBy.ticket(), now);
         }
-        return breaker.admit(now, attemptDeadline, this);
+        // A background call's long wait must not keep the requests from trying the dependency.
+        return breaker.admit(now, Math.min(attemptDeadline, Nanos.plus(now, guard.settings.timeout())), this);
     }
 
     /** This call's key was not at fault, so what goes wrong later in a call with another key is that key's. */
@@ -407,10 +437,18 @@ public final class Call implements BreakerState.Applicant {
     }
 
     /** The call has an answer after all, so the guards around it are free to retry other failures. */
-    public void unblockParent() {
+    private void unblockParent() {
         if (blocksParent && parent.scope != null) {
             blocksParent = false;
             parent.scope.unblockRepeats();
+        }
+    }
+
+    /** A fallback has answered, so what fails from here on has another cause than this call. */
+    public void recovered() {
+        unblockParent();
+        if (parent.scope != null) {
+            parent.scope.forgetOutage();
         }
     }
 
@@ -449,6 +487,13 @@ public final class Call implements BreakerState.Applicant {
         }
         if (host != null && outcome.kind != Kind.CANCELLED && outcome.kind != Kind.ERROR) {
             host.joined = new JoinedCall(outcome.verdict, outcome.hasResult() ? result : null);
+            if (attempts > 1) {
+                host.call.retriesInside = outcome.isRetryable() ? RepeatDecisions.explain(this) : null;
+            }
+        }
+        // A callback that only passes a failure on says nothing new of its dependency.
+        if (parent.scope != null && (outcome.hasResult() || outcome.isOutage())) {
+            parent.scope.noteOutage(guard.name, outcome.isOutage());
         }
         if (breaker != null && !outcome.verdict.isFailure() && outcome.kind != Kind.CANCELLED) {
             returnBlameToOuterKeys();

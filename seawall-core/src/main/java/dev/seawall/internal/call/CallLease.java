@@ -55,7 +55,6 @@ final class CallLease implements Lease {
         if (attempt.leaseTerms == Terms.CALL) {
             attempt.tellBreaker(outcome);
         } else if (attempt.leaseTerms == Terms.ADMISSION) {
-            attempt.suspectHiddenNesting();
             attempt.tellBreaker(Verdict.ANSWER, false, null);
         }
         if (holdsPermit) {

@@ -1,7 +1,6 @@
 package dev.seawall.internal.call;
 
 import dev.seawall.CallTimeoutException;
-import dev.seawall.CircuitOpenException;
 import dev.seawall.Outcome;
 import dev.seawall.internal.Causes;
 import dev.seawall.spi.Verdict;
@@ -69,6 +68,10 @@ public final class CallOutcome {
         return kind == Kind.FAILURE || kind == Kind.TIMEOUT;
     }
 
+    boolean isOutage() {
+        return kind == Kind.FAILURE && (verdict.isOutage() || Causes.of(thrown).anyMatch(Causes::isNetworkFailure));
+    }
+
     public boolean isPending() {
         return kind == Kind.FAILURE && verdict.is(Verdict.PENDING);
     }
@@ -76,11 +79,6 @@ public final class CallOutcome {
     /** Returns how a call ends whose next attempt, after this failure, was refused. A pending answer is no ending. */
     public CallOutcome afterRefusalOfNext(CallOutcome refusal) {
         return refusal.kind == Kind.CANCELLED || (refusal.kind == Kind.TIMEOUT && isPending()) ? refusal : this;
-    }
-
-    /** Whether it may have ended so because a breaker refused a call inside it. */
-    boolean mayComeFromOpenBreaker() {
-        return isAnswer() || (kind == Kind.REJECTED && Causes.find(thrown, CircuitOpenException.class) != null);
     }
 
     public boolean getsFallback() {

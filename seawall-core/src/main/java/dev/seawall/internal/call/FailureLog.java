@@ -112,10 +112,7 @@ public final class FailureLog {
                 + "."
                 + (call.attempts == 0 || !outcome.isRetryable() || call.whyNotRetried == null
                         ? ""
-                        : (call.attempts == 1
-                                        ? " It was not retried"
-                                        : " It was not tried again after " + call.attempts + " attempts")
-                                + ", because " + call.whyNotRetried + ".");
+                        : " " + RepeatDecisions.explain(call));
     }
 
     private void keep(Kind kind, String description) {

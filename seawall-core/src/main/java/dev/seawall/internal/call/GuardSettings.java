@@ -23,6 +23,7 @@ import org.jspecify.annotations.Nullable;
 public record GuardSettings(
         long timeout,
         long attemptTimeout,
+        long backgroundTimeout,
         @Nullable PermitPool bulkhead,
         @Nullable RetryPolicy retry,
         @Nullable HedgePolicy hedge,
@@ -44,11 +45,25 @@ public record GuardSettings(
         return retry == null ? 1 : retry.attempts();
     }
 
+    GuardSettings forBackground() {
+        return with(backgroundTimeout, Nanos.NEVER, bulkhead, rateLimit, breaker);
+    }
+
     GuardSettings withStages(
             @Nullable PermitPool ownBulkhead, @Nullable RateWindow ownRateLimit, @Nullable BreakerState ownBreaker) {
+        return with(timeout, attemptTimeout, ownBulkhead, ownRateLimit, ownBreaker);
+    }
+
+    private GuardSettings with(
+            long ownTimeout,
+            long ownAttemptTimeout,
+            @Nullable PermitPool ownBulkhead,
+            @Nullable RateWindow ownRateLimit,
+            @Nullable BreakerState ownBreaker) {
         return new GuardSettings(
-                timeout,
-                attemptTimeout,
+                ownTimeout,
+                ownAttemptTimeout,
+                backgroundTimeout,
                 ownBulkhead,
                 retry,
                 hedge,

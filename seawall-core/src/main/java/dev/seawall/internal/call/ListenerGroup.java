@@ -3,6 +3,7 @@ package dev.seawall.internal.call;
 import dev.seawall.GuardListener;
 import dev.seawall.Outcome;
 import dev.seawall.Registration;
+import dev.seawall.internal.ClassLoaders;
 import dev.seawall.internal.Registrations;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -13,10 +14,12 @@ import org.jspecify.annotations.Nullable;
 /** A fixed set of listeners, each contained so that what it throws reaches neither the call nor the others. */
 public final class ListenerGroup {
     private final List<GuardListener> all;
+    private final @Nullable ClassLoader loader;
     private final Consumer<Throwable> onFailure;
 
-    ListenerGroup(List<GuardListener> all, Consumer<Throwable> onFailure) {
+    ListenerGroup(List<GuardListener> all, @Nullable ClassLoader loader, Consumer<Throwable> onFailure) {
         this.all = all;
+        this.loader = loader;
         this.onFailure = onFailure;
     }
 
@@ -34,7 +37,7 @@ public final class ListenerGroup {
                 onFailure.accept(thrown);
             }
         }
-        return forCall == null ? this : new ListenerGroup(forCall, onFailure);
+        return forCall == null ? this : new ListenerGroup(forCall, loader, onFailure);
     }
 
     public Registration attemptStarted(int number) {
@@ -59,7 +62,7 @@ public final class ListenerGroup {
 
     private void tell(Consumer<GuardListener> event) {
         for (int i = 0; i < all.size(); i++) {
-            try {
+            try (Registration used = ClassLoaders.use(loader)) {
                 event.accept(all.get(i));
             } catch (Throwable thrown) {
                 onFailure.accept(thrown);

@@ -2,6 +2,7 @@ package dev.seawall.internal.call;
 
 import dev.seawall.GuardListener;
 import dev.seawall.Registration;
+import dev.seawall.internal.ClassLoaders;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -28,6 +29,8 @@ public final class ListenerRegistry {
 
     private synchronized void change(Runnable change) {
         change.run();
-        current = byRegistration.isEmpty() ? null : new ListenerGroup(List.copyOf(byRegistration.values()), onFailure);
+        current = byRegistration.isEmpty()
+                ? null
+                : new ListenerGroup(List.copyOf(byRegistration.values()), ClassLoaders.current(), onFailure);
     }
 }

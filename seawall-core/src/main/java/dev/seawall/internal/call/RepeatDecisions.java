@@ -6,6 +6,7 @@ import dev.seawall.internal.Nanos;
 import dev.seawall.internal.strategy.Backoff;
 import dev.seawall.internal.strategy.HedgePolicy;
 import dev.seawall.internal.strategy.RetryPolicy;
+import dev.seawall.spi.CallAdapter;
 import dev.seawall.spi.CallTrait;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
@@ -16,7 +17,7 @@ public final class RepeatDecisions {
     private static final long SHORTEST_POLL_NANOS = Nanos.of(Duration.ofMillis(10));
 
     private static final String LEFT_TO_OTHERS =
-            "that is left to the code around it, such as a transaction's guard or a message's consumer";
+            "that is left to the code around it, such as a guard outside its transaction or a message's consumer";
 
     private RepeatDecisions() {}
 
@@ -90,8 +91,28 @@ public final class RepeatDecisions {
         return obstacleToRepeat(call) == null && call.tryPermit() && spendOnAttempt(call, now, 0);
     }
 
+    /** Whether a guard with these settings would repeat such a call, if nothing unsafe happened in it. */
+    public static boolean isOfRepeatableKind(GuardSettings settings, CallAdapter<?> adapter) {
+        return settings.maxAttempts() > 1
+                && !adapter.has(CallTrait.SINGLE_ATTEMPT)
+                && (settings.idempotent() || adapter.has(CallTrait.REPEATABLE));
+    }
+
+    /** Returns a sentence for the log that says why a failed call made no further attempt. */
+    static String explain(Call call) {
+        if (call.attempts == 1 && call.retriesInside != null) {
+            return call.retriesInside;
+        }
+        return (call.attempts == 1
+                        ? "It was not retried"
+                        : "It was not tried again after " + call.attempts + " attempts")
+                + ", because " + call.whyNotRetried + ".";
+    }
+
     private static @Nullable String obstacleToRepeat(Call call) {
-        if (call.adapter.has(CallTrait.SINGLE_ATTEMPT) || !call.needsAdmission()) {
+        if (call.adapter.has(CallTrait.SINGLE_ATTEMPT)
+                || call.adapter.admittedBy() != null
+                || call.isRetriedFurtherOut()) {
             return LEFT_TO_OTHERS;
         }
         if (call.attempts - call.pendingAnswers >= call.settings.maxAttempts()) {

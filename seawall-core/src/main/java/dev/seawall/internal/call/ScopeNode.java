@@ -28,6 +28,9 @@ public final class ScopeNode {
 
     private volatile boolean cancelled;
     private volatile BreakerState.@Nullable Ticket breakerTicket;
+    /** The name of the guard whose last call inside this scope met an outage. */
+    private volatile @Nullable String outageOf;
+
     private boolean finished;
     private @Nullable Set<AutoCloseable> hooks;
 
@@ -95,6 +98,26 @@ public final class ScopeNode {
         for (ScopeNode scope = this; scope != null; scope = scope.parent) {
             REPEAT_BLOCKS.addAndGet(scope, count);
         }
+    }
+
+    /** Tells this scope and those around it how a call of that guard has ended. */
+    void noteOutage(String guard, boolean met) {
+        for (ScopeNode scope = this; scope != null; scope = scope.parent) {
+            if (met || guard.equals(scope.outageOf)) {
+                scope.outageOf = met ? guard : null;
+            }
+        }
+    }
+
+    void forgetOutage() {
+        String guard = outageOf;
+        if (guard != null) {
+            noteOutage(guard, false);
+        }
+    }
+
+    public @Nullable String outageOf() {
+        return outageOf;
     }
 
     public boolean mayRepeat() {

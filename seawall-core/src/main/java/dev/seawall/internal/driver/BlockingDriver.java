@@ -33,7 +33,7 @@ public final class BlockingDriver {
             Work<?, ?> work,
             @Nullable Fallback<?, ?> fallback) {
         ThreadState thread = ThreadState.current();
-        AttemptState host = adapter.has(CallTrait.NEVER_JOINS) ? null : thread.runningAttemptOf(guard);
+        AttemptState host = adapter.has(CallTrait.NEVER_JOINS) ? null : thread.attemptToJoin(guard, adapter);
         ContextState parent = thread.context();
         CallFrame frame = thread.push();
         Call call = frame.call;

@@ -42,6 +42,8 @@ final class CallFrame {
     private @Nullable Object result;
 
     private final DeadlineSlot slot;
+    private long ownToken;
+    private @Nullable Registration ownAlarms;
     private @Nullable Watchdog watchedBy;
     private Registration watching = Registrations.NONE;
     /** An attempt of an asynchronous call, while its callback runs here. */
@@ -71,18 +73,18 @@ final class CallFrame {
     Object runOwn(Work<?, ?> work) {
         boolean interrupts = call.interrupts();
         int shieldBefore = interrupts ? NOT_SHIELDED : thread.interrupts.shield(depth + 1);
-        long token = slot.arm(own.deadline, interrupts);
-        Registration alarms = null;
+        ownToken = slot.arm(own.deadline, interrupts);
         Object returned = null;
         Throwable thrown = null;
         thread.enter(this);
         try {
-            alarms = setAlarms(token);
+            ownAlarms = setAlarms(ownToken);
             returned = run(own, work);
         } catch (Throwable fromWork) {
             thrown = fromWork;
         }
-        boolean won = disarm(token, alarms);
+        boolean won = disarm(ownToken, ownAlarms);
+        ownAlarms = null;
         if (shieldBefore != NOT_SHIELDED) {
             thread.interrupts.shield(shieldBefore);
         }
@@ -95,6 +97,18 @@ final class CallFrame {
         }
         result = returned;
         return outcome;
+    }
+
+    /** Lets the running attempt have all the time of its call, unless it has been cut short already. */
+    void dropAttemptTimeout() {
+        if (guest == null && own.deadline < call.deadline && slot.endUnlessFired(ownToken)) {
+            own.dropAttemptTimeout();
+            ownToken = slot.arm(own.deadline, call.interrupts());
+            if (ownAlarms != null) {
+                ownAlarms.close();
+            }
+            ownAlarms = setAlarms(ownToken);
+        }
     }
 
     private boolean disarm(long token, @Nullable Registration alarms) {

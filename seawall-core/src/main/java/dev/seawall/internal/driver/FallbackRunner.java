@@ -122,7 +122,7 @@ final class FallbackRunner {
     private static @Nullable Object finish(
             Call call, CallOutcome outcome, @Nullable Object result, @Nullable Object recovered) {
         if (!(recovered instanceof CallOutcome)) {
-            call.unblockParent();
+            call.recovered();
         }
         if (outcome.hasResult() && result != recovered) {
             call.discard(result);

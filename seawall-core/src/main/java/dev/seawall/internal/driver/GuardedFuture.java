@@ -46,7 +46,7 @@ public final class GuardedFuture<T extends @Nullable Object> extends ContextualF
         CallAdapter<@Nullable Object> inUse =
                 work instanceof StreamWork<?> stream ? stream.adapt(call, adapter) : adapter;
         ThreadState thread = ThreadState.current();
-        AttemptState host = inUse.has(CallTrait.CALLER_WAITS) ? thread.runningAttemptOf(guard) : null;
+        AttemptState host = inUse.has(CallTrait.CALLER_WAITS) ? thread.attemptToJoin(guard, inUse) : null;
         call.begin(guard, key, inUse, thread.context(), host);
         call.origin = guard.failures.originIfWanted();
         AttemptLauncher launcher = new AttemptLauncher(call, intercepted, true);

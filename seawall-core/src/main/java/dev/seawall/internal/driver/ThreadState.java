@@ -6,8 +6,10 @@ import dev.seawall.internal.VirtualThreads;
 import dev.seawall.internal.call.AttemptState;
 import dev.seawall.internal.call.ContextState;
 import dev.seawall.internal.call.GuardState;
+import dev.seawall.internal.call.RepeatDecisions;
 import dev.seawall.internal.timeout.SocketWatch;
 import dev.seawall.internal.timeout.ThreadInterrupts;
+import dev.seawall.spi.CallAdapter;
 import java.lang.ref.WeakReference;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
@@ -79,14 +81,28 @@ public final class ThreadState {
         holder[WHILE_ATTACHED] = innermost.outer == null ? null : this;
     }
 
-    /** Returns the innermost attempt of this guard that is running on this thread. */
+    /** Returns the innermost attempt of this guard that is running on this thread, for a call that is about to join it. */
     @Nullable
+    AttemptState attemptToJoin(GuardState guard, CallAdapter<?> joining) {
+        CallFrame innermost = frameOf(guard, level);
+        if (innermost == null) {
+            return null;
+        }
+        if (RepeatDecisions.isOfRepeatableKind(guard.settings, joining)
+                && !innermost.attempt().call.takesRetries()) {
+            // The joining call does the retrying, so the attempt timeout is for each of its attempts, and not for all.
+            for (CallFrame frame = innermost; frame != null; frame = frameOf(guard, frame.outerLevel)) {
+                frame.dropAttemptTimeout();
+            }
+        }
+        return innermost.attempt();
+    }
+
     @SuppressWarnings("ReferenceEquality")
-    AttemptState runningAttemptOf(GuardState guard) {
-        for (int at = level; at > 0; at = frames[at - 1].outerLevel) {
-            AttemptState attempt = frames[at - 1].attempt();
-            if (attempt.call.guard == guard) {
-                return attempt;
+    private @Nullable CallFrame frameOf(GuardState guard, int fromLevel) {
+        for (int at = fromLevel; at > 0; at = frames[at - 1].outerLevel) {
+            if (frames[at - 1].attempt().call.guard == guard) {
+                return frames[at - 1];
             }
         }
         return null;

@@ -3,6 +3,7 @@ package dev.seawall.internal.strategy;
 import dev.seawall.CircuitBreaker.State;
 import dev.seawall.Registration;
 import dev.seawall.internal.CallbackFailures;
+import dev.seawall.internal.ClassLoaders;
 import dev.seawall.internal.Logs;
 import java.lang.System.Logger.Level;
 import java.util.ArrayDeque;
@@ -34,11 +35,15 @@ public final class BreakerChanges {
         owner = description;
     }
 
-    @SuppressWarnings("UnnecessaryMethodReference")
     public Registration add(Consumer<State> listener) {
-        Consumer<State> distinct = listener::accept; // closing twice must not remove a twin
-        listeners.add(distinct);
-        return () -> listeners.remove(distinct);
+        ClassLoader loader = ClassLoaders.current();
+        Consumer<State> withLoader = state -> {
+            try (Registration used = ClassLoaders.use(loader)) {
+                listener.accept(state);
+            }
+        };
+        listeners.add(withLoader);
+        return () -> listeners.remove(withLoader);
     }
 
     synchronized void note(State state, boolean watchOnly, Supplier<String> reason) {

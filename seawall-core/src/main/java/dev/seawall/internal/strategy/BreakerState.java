@@ -3,7 +3,6 @@ package dev.seawall.internal.strategy;
 import dev.seawall.CircuitBreaker.State;
 import dev.seawall.internal.Nanos;
 import java.util.concurrent.TimeUnit;
-import java.util.function.Consumer;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -253,20 +252,11 @@ public final class BreakerState {
     /** The attempt said nothing about the dependency. If it was a trial, the next call is one. */
     public void release(Ticket ticket) {
         if (TrialPlaces.isTrial(ticket)) {
-            withTrials(trials -> trials.release(ticket));
-        }
-    }
-
-    /** Call it before releasing an attempt that may have waited in vain for another call through this breaker. */
-    public void suspectHiddenNesting(Ticket ticket) {
-        if (TrialPlaces.isTrial(ticket)) {
-            withTrials(trials -> trials.suspectHiddenNesting(ticket));
-        }
-    }
-
-    private synchronized void withTrials(Consumer<TrialPlaces> action) {
-        if (phase instanceof HalfOpen halfOpen) {
-            action.accept(halfOpen.trials);
+            synchronized (this) {
+                if (phase instanceof HalfOpen halfOpen) {
+                    halfOpen.trials.release(ticket);
+                }
+            }
         }
     }
 

@@ -18,9 +18,10 @@ import org.jspecify.annotations.Nullable;
  *   <li>An adapter's call does not compete with the callbacks, which may be waiting for it on another thread.
  *   <li>When a trial ends with no verdict after another call was refused, there is one more place from then on.
  * </ol>
+ *
+ * <p>The third way also serves calls that are made side by side, where the refusal of one cancels the others.
  */
 final class TrialPlaces {
-    private static final int MOST_EXTRA_PLACES = 100;
 
     private static final class Trial implements Ticket {
         final boolean callback;
@@ -46,7 +47,7 @@ final class TrialPlaces {
     private final Set<Trial> running = new HashSet<>();
     private int passed;
     private int failed;
-    private int extraPlaces;
+    private long extraPlaces;
     private long refusals;
 
     static boolean isTrial(Ticket ticket) {
@@ -108,14 +109,11 @@ final class TrialPlaces {
     }
 
     void release(Ticket ticket) {
-        if (ticket instanceof Trial trial) {
-            running.remove(trial);
-        }
-    }
-
-    void suspectHiddenNesting(Ticket ticket) {
-        if (ticket instanceof Trial trial && running.contains(trial) && refusals > trial.refusalsBefore) {
-            extraPlaces = Math.min(MOST_EXTRA_PLACES, extraPlaces + 1);
+        if (ticket instanceof Trial trial
+                && running.remove(trial)
+                && !trial.settled
+                && refusals > trial.refusalsBefore) {
+            extraPlaces++;
         }
     }
 }

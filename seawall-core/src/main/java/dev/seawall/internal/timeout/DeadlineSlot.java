@@ -64,11 +64,16 @@ public final class DeadlineSlot {
 
     /** Returns whether the owner won. Either way, no interrupt from this generation is set or still to come. */
     public boolean disarm(long token) {
-        if (STATE.compareAndSet(this, token, token - ARMED + DONE)) {
+        if (endUnlessFired(token)) {
             return true;
         }
         interrupts.withdraw(depth);
         return false;
+    }
+
+    /** Like {@link #disarm}, for an owner whose work goes on. If that has been cut short, its interrupt stays. */
+    public boolean endUnlessFired(long token) {
+        return STATE.compareAndSet(this, token, token - ARMED + DONE);
     }
 
     /** Cuts the generation short, unless it has ended. */

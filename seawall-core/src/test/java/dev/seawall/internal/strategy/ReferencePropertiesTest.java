@@ -22,7 +22,7 @@ class ReferencePropertiesTest {
     private static final class PlainBreaker {
         record Result(long tenth, boolean failed) {}
 
-        record Admission(int id, int stay, long at) {}
+        record Admission(int id, int stay, long at, int refusalsBefore) {}
 
         final BreakerSettings numbers;
         final List<Result> results = new ArrayList<>();
@@ -32,6 +32,8 @@ class ReferencePropertiesTest {
         int admissions;
         int passed;
         int failedTrials;
+        int refusals;
+        int extraPlaces;
         long since;
         /** A success reads no clock, so it is dated by the last admission or failure. */
         long lastSeen;
@@ -46,6 +48,7 @@ class ReferencePropertiesTest {
             stay++;
             passed = 0;
             failedTrials = 0;
+            extraPlaces = 0;
             results.clear();
             trials.clear();
         }
@@ -56,15 +59,23 @@ class ReferencePropertiesTest {
             }
             trials.removeIf(trial -> now >= trial.at + ATTEMPT + BREAK);
             if (state == State.OPEN
-                    || (state == State.HALF_OPEN && passed + failedTrials + trials.size() >= numbers.trials())) {
+                    || (state == State.HALF_OPEN
+                            && passed + failedTrials + trials.size() >= numbers.trials() + extraPlaces)) {
+                refusals++;
                 return null;
             }
             lastSeen = now;
-            Admission admission = new Admission(admissions++, stay, now);
+            Admission admission = new Admission(admissions++, stay, now, refusals);
             if (state == State.HALF_OPEN) {
                 trials.add(admission);
             }
             return admission;
+        }
+
+        synchronized void release(Admission admission) {
+            if (trials.remove(admission) && refusals > admission.refusalsBefore) {
+                extraPlaces++;
+            }
         }
 
         synchronized void record(Admission admission, boolean failed, long now) {
@@ -132,7 +143,7 @@ class ReferencePropertiesTest {
             int verdict = random.nextInt(10);
             if (verdict == 0) {
                 circuit.release(call.ticket);
-                plain.trials.remove(call.admission);
+                plain.release(call.admission);
             } else if (verdict < 5) {
                 circuit.wentBadly(call.ticket, true, false, now, () -> "a failure");
                 plain.record(call.admission, true, now);

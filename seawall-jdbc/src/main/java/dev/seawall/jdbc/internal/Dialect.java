@@ -2,6 +2,7 @@ package dev.seawall.jdbc.internal;
 
 import java.sql.Connection;
 import java.sql.DatabaseMetaData;
+import java.sql.PreparedStatement;
 import java.sql.SQLException;
 import java.sql.SQLFeatureNotSupportedException;
 import javax.sql.DataSource;
@@ -14,6 +15,12 @@ public enum Dialect {
     H2("CAST(EXTRACT(EPOCH FROM CURRENT_TIMESTAMP) * 1000 AS BIGINT)");
 
     private static final int PURGE_BATCH = 1000;
+
+    /** Shortens the wait for locks before the row is inserted and restores it afterwards, with no further round trip. */
+    private static final String POSTGRESQL_BRIEF_WAIT =
+            " FROM (SELECT set_config('seawall.lock_timeout', current_setting('lock_timeout'), true),"
+                    + " set_config('lock_timeout', '100ms', true)) brief ON CONFLICT DO NOTHING"
+                    + " RETURNING set_config('lock_timeout', current_setting('seawall.lock_timeout'), true)";
 
     /** Milliseconds since 1970 by the database's clock, which all processes share. */
     public final String now;
@@ -56,8 +63,27 @@ public enum Dialect {
         if (this == POSTGRESQL) { // where an error would end the transaction
             return Sql.update(connection, insert + " ON CONFLICT DO NOTHING", values) == 1;
         }
+        return insertUnlessDuplicate(Sql.LIMIT_SECONDS, connection, insert, values);
+    }
+
+    /** The same, but it soon fails rather than wait. The insert must take its values from a SELECT with no FROM. */
+    public boolean insertIfAbsentWithoutWaiting(Connection connection, String insert, Object... values)
+            throws SQLException {
+        return switch (this) {
+            case POSTGRESQL ->
+                !Sql.list(connection, insert + POSTGRESQL_BRIEF_WAIT, row -> true, values)
+                        .isEmpty();
+            case MARIADB ->
+                insertIfAbsent(connection, "SET STATEMENT innodb_lock_wait_timeout = 0 FOR " + insert, values);
+            case MYSQL, H2 -> insertUnlessDuplicate(1, connection, insert, values);
+        };
+    }
+
+    private static boolean insertUnlessDuplicate(int seconds, Connection connection, String insert, Object... values)
+            throws SQLException {
         try { // MariaDB's INSERT IGNORE would hide other errors too
-            Sql.update(WorkConnection.unwatched(connection), insert, values);
+            Sql.runWithin(
+                    seconds, WorkConnection.unwatched(connection), insert, PreparedStatement::executeUpdate, values);
             return true;
         } catch (SQLException e) {
             if (SqlStates.isDuplicateKey(e)) {

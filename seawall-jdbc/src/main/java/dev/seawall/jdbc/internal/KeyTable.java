@@ -15,12 +15,22 @@ import org.jspecify.annotations.Nullable;
 
 /** The rows of idempotency keys. A row without an answer is in progress, and one that has expired is free to take. */
 @SuppressWarnings("ArrayRecordComponent") // the records are never compared or shared
-public record KeyTable(DataSource source, Schema schema, Duration retention) {
+public record KeyTable(DataSource source, Schema schema, Duration retention, Purger purger) {
     private static final String ROW = " WHERE caller = ? AND request_key = ?";
     private static final int MOST_RACES = 3;
 
     public static KeyTable of(DataSource source, Duration retention) {
-        return new KeyTable(source, new Schema(KeyTable.class, "idempotency"), retention);
+        Schema schema = new Schema(KeyTable.class, "idempotency");
+        return new KeyTable(
+                source, schema, retention, new Purger("idempotency keys", retention, () -> purge(source, schema)));
+    }
+
+    public long purge() throws SQLException {
+        return purge(source, schema);
+    }
+
+    private static long purge(DataSource source, Schema schema) throws SQLException {
+        return schema.check(source).purge(source, "seawall_idempotency", "expires_at", 0);
     }
 
     /** One arrival of a request. Its claim tells its row from that of any other arrival. */
@@ -77,6 +87,7 @@ public record KeyTable(DataSource source, Schema schema, Duration retention) {
 
     /** Stores the answer, and returns false if the claim has been lost. */
     public boolean complete(Connection connection, Request request, byte[] answer) throws SQLException {
+        purger.noteUse();
         String sql = "UPDATE seawall_idempotency SET answer = ?, expires_at = " + schema.check(connection).now + " + ?"
                 + ROW + " AND claim = ?";
         return Sql.update(connection, sql, answer, millis(retention), request.caller, request.key, request.claim) == 1;

@@ -84,17 +84,22 @@ public final class Schema {
 
     private void install(Connection connection, Dialect dialect) throws SQLException {
         String script = script(dialect);
+        if (dialect == Dialect.POSTGRESQL) { // IF NOT EXISTS races there; a block is one transaction
+            execute(
+                    connection,
+                    "DO $$ BEGIN PERFORM pg_advisory_xact_lock(" + CREATION_LOCK + ");\n" + script + "\nEND $$");
+            return;
+        }
+        synchronized (Schema.class) { // and in H2, which one process owns
+            for (String sql : script.strip().split(";\\s*\\R", -1)) {
+                execute(connection, sql);
+            }
+        }
+    }
+
+    private static void execute(Connection connection, String sql) throws SQLException {
         try (Statement statement = connection.createStatement()) {
-            if (dialect == Dialect.POSTGRESQL) { // IF NOT EXISTS races there; a block is one transaction
-                statement.execute(
-                        "DO $$ BEGIN PERFORM pg_advisory_xact_lock(" + CREATION_LOCK + ");\n" + script + "\nEND $$");
-                return;
-            }
-            synchronized (Schema.class) { // and in H2, which one process owns
-                for (String sql : script.strip().split(";\\s*\\R", -1)) {
-                    statement.execute(sql);
-                }
-            }
+            Sql.limited(Sql.LIMIT_SECONDS, connection, statement, limited -> limited.execute(sql));
         }
     }
 

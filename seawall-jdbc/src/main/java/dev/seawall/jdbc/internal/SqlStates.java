@@ -1,5 +1,6 @@
 package dev.seawall.jdbc.internal;
 
+import dev.seawall.CallTimeoutException;
 import java.sql.SQLException;
 
 /** What a database's errors mean. The breaker, the commit, the consumer and the relay all ask here. */
@@ -38,6 +39,14 @@ public final class SqlStates {
     /** Whether the transaction lost a deadlock or could not be serialized, so that a new one may succeed. */
     public static boolean isConflict(SQLException e) {
         return SqlErrorTable.kindOf(e) == SqlErrorKind.CONFLICT;
+    }
+
+    /** Whether a database that is alive has ended a wait for a lock, or may have. */
+    public static boolean gaveUpWaiting(SQLException e) {
+        SqlErrorKind kind = SqlErrorTable.kindOf(e);
+        return e.getCause() instanceof CallTimeoutException timeout
+                ? Outages.databaseAnswered(timeout)
+                : kind == SqlErrorKind.REFUSED_FOR_NOW || kind == SqlErrorKind.TIMED_OUT;
     }
 
     /** Whether somebody stopped the statement. */

@@ -6,6 +6,7 @@ import java.sql.Connection;
 import java.sql.DatabaseMetaData;
 import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.sql.Savepoint;
 import java.sql.Statement;
 import java.sql.Wrapper;
 import org.jspecify.annotations.Nullable;
@@ -15,8 +16,9 @@ import org.jspecify.annotations.Nullable;
  * swallows is remembered: PostgreSQL would turn the commit into a silent rollback, and after a deadlock MariaDB would
  * commit only what came later.
  */
-public final class WorkConnection extends JdbcProxy<Connection> {
+public final class WorkConnection extends JdbcProxy<Connection> implements AutoCloseable {
     private final Connection connection = as(Connection.class);
+    private final UncommittedWrites uncommitted = new UncommittedWrites();
     private @Nullable SQLException swallowed;
     private boolean mayHaveWritten;
 
@@ -32,7 +34,7 @@ public final class WorkConnection extends JdbcProxy<Connection> {
     static Connection unwatched(Connection connection) {
         if (Proxy.isProxyClass(connection.getClass())
                 && Proxy.getInvocationHandler(connection) instanceof WorkConnection forWork) {
-            forWork.mayHaveWritten = true;
+            forWork.noteWrite(true);
             return unwatched(forWork.target);
         }
         return connection;
@@ -45,7 +47,20 @@ public final class WorkConnection extends JdbcProxy<Connection> {
 
     @Override
     protected void unwrapped() {
-        mayHaveWritten = true;
+        noteWrite(true);
+    }
+
+    private void noteWrite(boolean mayWrite) {
+        if (mayWrite) {
+            mayHaveWritten = true;
+            uncommitted.wrote();
+        }
+    }
+
+    /** The work has ended, and so have the attempts inside it. For those around it, the commit decides. */
+    @Override
+    public void close() {
+        uncommitted.release();
     }
 
     /** Throws if a statement has failed, and the work has not gone back to a savepoint since. */
@@ -74,22 +89,26 @@ public final class WorkConnection extends JdbcProxy<Connection> {
                     SqlStates.BAD_TRANSACTION_STATE);
             throw swallowed;
         }
-        if (name.startsWith("prepare")) {
-            noteText(arguments);
-        }
         Object result = forward(method, arguments);
         if (name.equals("rollback")) {
             swallowed = null;
+            uncommitted.rolledBackTo(arguments[0]);
+        } else if (result instanceof Savepoint) {
+            uncommitted.setSavepoint(result);
+        } else if (name.startsWith("prepare") && result instanceof Statement statement) {
+            Watched prepared = new Watched(statement, typeOf(statement), null);
+            prepared.writes = mayWrite(arguments);
+            return prepared.proxy;
         }
         return watched(result, method, null);
     }
 
-    private void noteText(Object[] arguments) {
-        mayHaveWritten = mayHaveWritten || SqlEffect.of((String) arguments[0]).mayWrite();
+    private static boolean mayWrite(Object[] arguments) {
+        return SqlEffect.of((String) arguments[0]).mayWrite();
     }
 
     private @Nullable Object watched(@Nullable Object result, Method from, @Nullable Watched parent) {
-        mayHaveWritten |= touchesLargeObject(from, result);
+        noteWrite(touchesLargeObject(from, result));
         if (result instanceof Connection) {
             return connection;
         }
@@ -106,6 +125,10 @@ public final class WorkConnection extends JdbcProxy<Connection> {
 
     private final class Watched extends JdbcProxy<Wrapper> {
         final Object proxy;
+
+        /** Whether the text that it was prepared with may write. */
+        boolean writes;
+
         private final @Nullable Watched parent;
         private @Nullable Object lastResult;
         private @Nullable Object lastWatched;
@@ -118,7 +141,7 @@ public final class WorkConnection extends JdbcProxy<Connection> {
 
         @Override
         protected void unwrapped() {
-            mayHaveWritten = true;
+            noteWrite(true);
         }
 
         @Override
@@ -126,10 +149,8 @@ public final class WorkConnection extends JdbcProxy<Connection> {
         protected @Nullable Object handle(Object self, Method method, Object[] arguments) throws SQLException {
             String name = method.getName();
             boolean changesRow = name.equals("insertRow") || name.equals("updateRow") || name.equals("deleteRow");
-            mayHaveWritten |= changesRow;
-            if ((name.startsWith("execute") || name.equals("addBatch")) && arguments.length > 0) {
-                noteText(arguments);
-            }
+            boolean sends = name.startsWith("execute") || name.equals("addBatch");
+            noteWrite(changesRow || (sends && (arguments.length == 0 ? writes : mayWrite(arguments))));
             Object result;
             try {
                 result = forward(method, arguments);

@@ -43,8 +43,9 @@ final class DependencyRules {
         if (repeats && !values.has(Keys.URL) && !values.has(Keys.IDEMPOTENT)) {
             report(
                     Rule.UNSAFE_RETRY,
-                    "it repeats calls that may already have taken effect. Say 'idempotent: true' if that is safe, or"
-                            + " 'idempotent: false' to repeat only what is known to be",
+                    "it asks to repeat calls, but plain calls run once, since they may already have taken effect. Say"
+                            + " 'idempotent: true' if repeating is safe, or 'idempotent: false' to repeat only what is"
+                            + " known to be",
                     Keys.RETRY,
                     Keys.HEDGE);
         }

@@ -107,14 +107,14 @@ public record Dependency(String name, Origin where, Values own, Values values) {
         return values.isOn(Keys.RETRY) && !hedges() ? values.get(Keys.ATTEMPTS) : 1;
     }
 
-    /** Whether it asks for retries itself. Inherited ones repeat only what is known to be safe. */
+    /** Whether it asks for retries itself, as opposed to inheriting them. */
     public boolean setsRetry() {
         return own.isOn(Keys.RETRY) && attempts() > 1;
     }
 
-    /** Whether a plain callback may be repeated: as declared, or else because it asks for that itself. */
+    /** Whether a plain callback may be repeated. */
     public boolean isIdempotent() {
-        return values.find(Keys.IDEMPOTENT).orElse(own.isOn(Keys.RETRY) || own.isOn(Keys.HEDGE));
+        return values.isOn(Keys.IDEMPOTENT);
     }
 
     /** Where the first of these keys that someone wrote is, or else the dependency. */

@@ -32,6 +32,12 @@ public final class Keys {
             "refuse-undeclared-hosts", FLAG, "In Spring, refuses HTTP calls that match no dependency's url.");
     public static final Key<Boolean> IDEMPOTENCY_FILTER =
             SERVICE.add("idempotency-filter", FLAG, "In Spring, enforces Idempotency-Key on the DataSource.");
+    public static final Key<Duration> INBOX_RETENTION = SERVICE.add(
+            "inbox-retention", DURATION, "In Spring, how long the inbox remembers a message; for ever by default.");
+    public static final Key<Duration> OUTAGE_PATIENCE = SERVICE.add(
+            "outage-patience",
+            WAIT,
+            "In Spring, how long a listener waits for a failure that may be one message's own; 15m by default.");
     public static final Key<Integer> FIXED_LIMIT =
             SERVICE.add("shedder.fixed-limit", COUNT, "Requests at once, in place of the adaptive limit.");
     public static final Key<Integer> MIN_LIMIT = SERVICE.add("shedder.min-limit", COUNT, "The lowest adaptive limit.");
@@ -58,6 +64,8 @@ public final class Keys {
             DEPENDENCY.add("timeout", Type.TIMEOUT, "Covers queueing, attempts and backoff. Required.");
     public static final Key<Duration> ATTEMPT_TIMEOUT =
             DEPENDENCY.add("attempt-timeout", DURATION, "How long one attempt may take.");
+    public static final Key<Duration> BACKGROUND_TIMEOUT = DEPENDENCY.add(
+            "background-timeout", DURATION, "A DataSource's timeout in listeners and jobs; 30s by default.");
     public static final Key<Boolean> ENABLED = DEPENDENCY.add("enabled", FLAG, "False is the kill switch.");
     public static final Key<Boolean> IDEMPOTENT =
             DEPENDENCY.add("idempotent", FLAG, "Whether its calls are safe to repeat.");

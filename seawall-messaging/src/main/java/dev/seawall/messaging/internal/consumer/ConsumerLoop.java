@@ -274,7 +274,7 @@ public final class ConsumerLoop {
     private void handle(Delivery delivery) throws InterruptedException {
         long start = time.nanoTime();
         counts.running.incrementAndGet();
-        Throwable failure;
+        ConsumerSettings.Thrown failure;
         try {
             failure = settings.handle().apply(delivery.envelope());
         } finally {
@@ -303,7 +303,9 @@ public final class ConsumerLoop {
                     failure.causes().get(0));
         }
         // A handler that has never finished in time says nothing of its dependency.
-        if (disposition.kind() == FailureDisposition.Kind.DEFER && !(inDoubt && others.sinceSuccess() == Nanos.NEVER)) {
+        if (disposition.kind() == FailureDisposition.Kind.DEFER
+                && failure.kind() != HandlingFailure.Kind.IN_PROGRESS
+                && !(inDoubt && others.sinceSuccess() == Nanos.NEVER)) {
             lastOutage = "The last to fail was message "
                     + Logs.quote(String.valueOf(delivery.envelope().id())) + ", with "
                     + failure.causes().stream()

@@ -17,7 +17,7 @@ public record ConsumerSettings(
         String name,
         Transport transport,
         String queue,
-        Function<Envelope, @Nullable Throwable> handle,
+        Function<Envelope, @Nullable Thrown> handle,
         Guard deadline,
         int minConcurrency,
         int maxConcurrency,
@@ -27,4 +27,7 @@ public record ConsumerSettings(
         Predicate<Throwable> outages,
         long outagePatience,
         long drainTimeout,
-        TimeSource time) {}
+        TimeSource time) {
+    /** {@code metOutage} says whether a guarded call in the handler had met an outage. */
+    public record Thrown(Throwable exception, boolean metOutage) {}
+}

@@ -4,14 +4,13 @@ import static dev.seawall.internal.Nanos.NEVER;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import dev.seawall.TimeSource;
+import dev.seawall.internal.ClassLoaders;
 import dev.seawall.internal.Daemons;
 import dev.seawall.internal.Nanos;
-import dev.seawall.internal.strategy.Backoff;
 import dev.seawall.messaging.internal.Delivery;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.Iterator;
-import java.util.Objects;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.function.Consumer;
@@ -19,19 +18,18 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Decides when each delivery starts: up to the concurrency, alone if it needs isolation, and one now and then while a
- * dependency is down. If it is down for one key only, that key's messages make way for those behind them. The subscription's window bounds its queue.
+ * Decides when each delivery starts: up to the concurrency, alone if it needs isolation, and at the
+ * {@link OutagePacer}'s pace while a dependency is down. The subscription's window bounds its queue.
  */
 @SuppressWarnings("ReferenceEquality") // a delivery is equal only to itself
 final class DeliveryScheduler {
-    private static final int OUTAGES_TO_PAUSE = 3;
-    private static final Backoff PROBES = new Backoff(50_000_000L, 1_000_000_000L, 2, Backoff.Jitter.NONE);
 
     private final TimeSource time;
     private final long attemptTimeout;
     private final Consumer<Turn> work;
     private final ExecutorService threads;
     private final Deque<Delivery> waiting = new ArrayDeque<>();
+    private final OutagePacer pacer = new OutagePacer();
     private int limit;
     private int busy;
     private int peakBusy;
@@ -39,13 +37,9 @@ final class DeliveryScheduler {
     private long finished;
     private long busyNanos;
     private long busySince;
-    private int outagesInARow;
     private long outagesSinceSuccess;
-    /** The key of every message in the row of outages, if they share one. */
-    private @Nullable String outageKey;
 
     private long lastSuccess = NEVER;
-    private long probeAt;
     private long wakeAt;
     private @Nullable Delivery isolated;
     private boolean isolatedRuns;
@@ -66,7 +60,8 @@ final class DeliveryScheduler {
         this.attemptTimeout = Nanos.of(settings.deadline().timeout());
         this.limit = settings.minConcurrency();
         this.work = work;
-        this.threads = Executors.newCachedThreadPool(new Daemons("seawall-consumer-" + settings.name()));
+        this.threads = Executors.newCachedThreadPool(
+                new Daemons("seawall-consumer-" + settings.name(), ClassLoaders.current()));
     }
 
     synchronized void add(Delivery delivery) {
@@ -103,17 +98,13 @@ final class DeliveryScheduler {
 
     synchronized void succeeded() {
         lastSuccess = time.nanoTime();
-        outagesInARow = 0;
+        pacer.succeeded();
         outagesSinceSuccess = 0;
     }
 
     synchronized void metOutage(@Nullable String key) {
-        outageKey = outagesInARow == 0 || Objects.equals(key, outageKey) ? key : null;
+        pacer.metOutage(key, time.nanoTime());
         outagesSinceSuccess++;
-        outagesInARow = Math.min(outagesInARow + 1, 20);
-        if (outagesInARow == OUTAGES_TO_PAUSE) {
-            probeAt = time.nanoTime() + PROBES.first();
-        }
     }
 
     synchronized History history() {
@@ -122,7 +113,7 @@ final class DeliveryScheduler {
 
     synchronized Sample sample() {
         addBusy(0, time.nanoTime());
-        Sample sample = new Sample(waiting.size(), peakBusy, finished, busyNanos, largestBody, isPaused());
+        Sample sample = new Sample(waiting.size(), peakBusy, finished, busyNanos, largestBody, pacer.isPaused());
         peakBusy = busy;
         finished = 0;
         busyNanos = 0;
@@ -145,10 +136,6 @@ final class DeliveryScheduler {
 
     void interruptWorkers() {
         threads.shutdownNow();
-    }
-
-    private boolean isPaused() {
-        return outagesInARow >= OUTAGES_TO_PAUSE;
     }
 
     private synchronized void startWorkers() {
@@ -210,8 +197,12 @@ final class DeliveryScheduler {
                 return null;
             }
         }
-        boolean putOff = isPaused() && !takeProbe(now);
-        if (putOff && (outageKey == null || !outageKey.equals(next.envelope().key()))) {
+        OutagePacer.Decision decision = pacer.decide(next.envelope(), now);
+        if (decision == OutagePacer.Decision.WAIT) {
+            if (wakeAt != pacer.nextTurn()) {
+                wakeAt = pacer.nextTurn();
+                time.runAt(wakeAt, this::startWorkers);
+            }
             return null;
         }
         if (next == isolated) {
@@ -219,19 +210,7 @@ final class DeliveryScheduler {
             isolationEnds = Nanos.plus(now, attemptTimeout);
         }
         addBusy(1, now);
-        return new Turn(waiting.remove(), putOff);
-    }
-
-    private boolean takeProbe(long now) {
-        if (now >= probeAt) {
-            probeAt = now + PROBES.limitAfter(outagesInARow - OUTAGES_TO_PAUSE + 1);
-            return true;
-        }
-        if (wakeAt != probeAt) {
-            wakeAt = probeAt;
-            time.runAt(probeAt, this::startWorkers);
-        }
-        return false;
+        return new Turn(waiting.remove(), decision == OutagePacer.Decision.PUT_OFF);
     }
 
     private void addBusy(int change, long now) {

@@ -5,7 +5,7 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import dev.seawall.Retry;
 import dev.seawall.internal.Nanos;
-import dev.seawall.internal.strategy.Backoff;
+import dev.seawall.jdbc.internal.Outages;
 import dev.seawall.messaging.internal.Delivery;
 import dev.seawall.messaging.internal.Envelope;
 import dev.seawall.messaging.internal.HistoryHeaders;
@@ -17,7 +17,6 @@ import java.util.stream.Collectors;
 
 /** What happens to a message that was not handled, and the marks that it takes along. */
 public record FailureDisposition(Kind kind, Map<String, String> marks, Duration delay) {
-    private static final Backoff DEFERRAL = Backoff.forLoop(Duration.ofSeconds(1), Duration.ofSeconds(8));
     private static final int MAX_REASON = 1000;
     /** Long enough for other messages to show that they fail too. */
     private static final int DEFERRALS_IN_DOUBT = 2;
@@ -38,13 +37,13 @@ public record FailureDisposition(Kind kind, Map<String, String> marks, Duration 
         if (failure.kind() == HandlingFailure.Kind.REJECTED) {
             return dead(attempts + 1, "rejected", failure.causes());
         }
-        long sinceLastTry = deferrals == 0 ? 0 : DEFERRAL.limitAfter(deferrals) * 3 / 4 + failure.took();
+        long sinceLastTry = deferrals == 0 ? 0 : Outages.PAUSES.limitAfter(deferrals) * 3 / 4 + failure.took();
         // A timeout may be this message's own fault, but only others' success can show that. A refusal never is.
         boolean alone = others.sinceSuccess() < sinceLastTry;
         boolean patient = aloneMs < NANOSECONDS.toMillis(settings.outagePatience());
         boolean othersFailToo = others.sinceSuccess() != NEVER && others.outagesSinceSuccess() > deferrals;
         boolean defers = switch (failure.kind()) {
-            case REFUSED -> true;
+            case REFUSED, IN_PROGRESS -> true;
             case OUTAGE -> !alone || patient;
             case DEADLINE_IN_ONE_CALL -> !alone && patient && (deferrals < DEFERRALS_IN_DOUBT || othersFailToo);
             case REJECTED, FAILED -> false;
@@ -88,12 +87,12 @@ public record FailureDisposition(Kind kind, Map<String, String> marks, Duration 
 
     /** How long a message stays away when it is put off for the given time, counting from one. */
     static Duration deferral(ConsumerSettings settings, int number) {
-        return Duration.ofNanos(DEFERRAL.waitAfter(number, settings.time()));
+        return Duration.ofNanos(Outages.PAUSES.waitAfter(number, settings.time()));
     }
 
     public static Duration longestDelay(Retry retry) {
         return Duration.ofNanos(Math.max(
-                DEFERRAL.cap(),
+                Outages.PAUSES.cap(),
                 retry.maxAttempts() == 1 ? 0 : Nanos.of(retry.maxBackoffAfter(retry.maxAttempts() - 1))));
     }
 

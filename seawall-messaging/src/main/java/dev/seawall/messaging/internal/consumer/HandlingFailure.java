@@ -1,14 +1,10 @@
 package dev.seawall.messaging.internal.consumer;
 
-import dev.seawall.CallRejectedException;
 import dev.seawall.CallTimeoutException;
 import dev.seawall.internal.Causes;
 import dev.seawall.internal.Nanos;
-import dev.seawall.jdbc.internal.SqlStates;
-import java.sql.SQLException;
+import dev.seawall.jdbc.internal.Outages;
 import java.util.List;
-import java.util.Objects;
-import java.util.stream.Stream;
 
 /**
  * What a handling threw, and whose fault that is.
@@ -17,13 +13,14 @@ import java.util.stream.Stream;
  * @param took how long the handling ran
  */
 record HandlingFailure(Kind kind, List<Throwable> causes, long took) {
-    private static final int MAX_CAUSES = 16; // causes can form a loop
 
     enum Kind {
         /** The message can never be handled. */
         REJECTED,
         /** A guard did not let a call start. */
         REFUSED,
+        /** Another copy of the message is being handled. */
+        IN_PROGRESS,
         /** A dependency is down, or has passed its own timeout. */
         OUTAGE,
         /** The handler's deadline cut one long call short. The dependency may hang, or the call may just be long. */
@@ -32,18 +29,20 @@ record HandlingFailure(Kind kind, List<Throwable> causes, long took) {
         FAILED
     }
 
-    static HandlingFailure of(ConsumerSettings settings, Throwable thrown, long took) {
-        List<Throwable> causes = Stream.iterate(thrown, Objects::nonNull, Throwable::getCause)
-                .limit(MAX_CAUSES)
-                .toList();
-        return new HandlingFailure(kindOf(settings, causes, took), causes, took);
+    static HandlingFailure of(ConsumerSettings settings, ConsumerSettings.Thrown thrown, long took) {
+        List<Throwable> causes = Causes.of(thrown.exception()).toList();
+        return new HandlingFailure(kindOf(settings, causes, thrown.metOutage(), took), causes, took);
     }
 
-    private static Kind kindOf(ConsumerSettings settings, List<Throwable> causes, long took) {
+    private static Kind kindOf(ConsumerSettings settings, List<Throwable> causes, boolean metOutage, long took) {
         if (causes.stream().anyMatch(settings.rejects())) {
             return Kind.REJECTED;
         }
-        if (causes.stream().anyMatch(CallRejectedException.class::isInstance)) {
+        if (causes.get(0) instanceof CopyInProgressException) {
+            return Kind.IN_PROGRESS;
+        }
+        Outages.Reason reason = Outages.reasonFor(causes, metOutage, settings.outages());
+        if (reason == Outages.Reason.REFUSED) {
             return Kind.REFUSED;
         }
         // The outermost one: a guard's own timeout reaches the guards inside it as a deadline.
@@ -51,16 +50,8 @@ record HandlingFailure(Kind kind, List<Throwable> causes, long took) {
         long allowed = Nanos.of(settings.deadline().timeout());
         if (timeout != null && timeout.limitName().equals(CallTimeoutException.DEADLINE) && took >= allowed) {
             boolean hadLittleTime = Nanos.of(timeout.limit()) < allowed / 2;
-            return hadLittleTime || databaseAnswered(timeout) ? Kind.FAILED : Kind.DEADLINE_IN_ONE_CALL;
+            return hadLittleTime || Outages.databaseAnswered(timeout) ? Kind.FAILED : Kind.DEADLINE_IN_ONE_CALL;
         }
-        return causes.stream().anyMatch(settings.outages()) ? Kind.OUTAGE : Kind.FAILED;
-    }
-
-    /** A database that acts on a cancel is alive. An interrupted wait for a connection says nothing of it. */
-    private static boolean databaseAnswered(CallTimeoutException timeout) {
-        SQLException fromDriver = Causes.find(timeout, SQLException.class);
-        return fromDriver != null
-                && SqlStates.isCancel(fromDriver)
-                && Causes.find(fromDriver, InterruptedException.class) == null;
+        return reason == Outages.Reason.OUTAGE ? Kind.OUTAGE : Kind.FAILED;
     }
 }
