@@ -36,6 +36,7 @@
     <module>seawall-agent</module>
     <module>seawall-cli</module>
     <module>test-spring-app</module>
+    <module>test-spring-listeners</module>
     <module>examples/shop</module>
     <module>examples/spring-shop</module>
     <module>examples/demo</module>
@@ -279,6 +280,7 @@
                   </excludes>
                   <includes>
                     <include>*:*:*:*:test</include>
+                    <include>org.springframework.*:*:*:*:provided</include>
                   </includes>
                 </bannedDependencies>
               </rules>

@@ -147,6 +147,26 @@
       <scope>provided</scope>
     </dependency>
     <dependency>
+      <groupId>org.springframework.kafka</groupId>
+      <artifactId>spring-kafka</artifactId>
+      <scope>provided</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework.amqp</groupId>
+      <artifactId>spring-rabbit</artifactId>
+      <scope>provided</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework</groupId>
+      <artifactId>spring-jms</artifactId>
+      <scope>provided</scope>
+    </dependency>
+    <dependency>
+      <groupId>jakarta.jms</groupId>
+      <artifactId>jakarta.jms-api</artifactId>
+      <scope>provided</scope>
+    </dependency>
+    <dependency>
       <groupId>org.jetbrains.kotlin</groupId>
       <artifactId>kotlin-stdlib</artifactId>
       <scope>provided</scope>
@@ -266,6 +286,17 @@
         <artifactId>maven-compiler-plugin</artifactId>
         <configuration>
           <parameters>true</parameters>
+        </configuration>
+      </plugin>
+      <plugin>
+        <artifactId>maven-surefire-plugin</artifactId>
+        <configuration>
+          <!-- Boot would look for their brokers. test-spring-listeners has their tests. -->
+          <classpathDependencyExcludes>
+            <exclude>org.springframework.kafka:spring-kafka</exclude>
+            <exclude>org.springframework.amqp:spring-rabbit</exclude>
+            <exclude>org.springframework:spring-jms</exclude>
+          </classpathDependencyExcludes>
         </configuration>
       </plugin>
       <plugin>

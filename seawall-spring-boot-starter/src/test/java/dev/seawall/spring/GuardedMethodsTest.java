@@ -27,12 +27,20 @@ import org.slf4j.MDC;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.transaction.annotation.Transactional;
+import org.springframework.transaction.support.TransactionSynchronizationManager;
+import org.springframework.transaction.support.TransactionTemplate;
 
 class GuardedMethodsTest {
     private static ConfigurableApplicationContext app;
     private static Services services;
 
-    static class Services {
+    interface Shelf<K> {
+        default String empty(K key, Exception failure) {
+            return "nothing at " + key;
+        }
+    }
+
+    static class Services implements Shelf<Integer> {
         private final JdbcTemplate jdbc;
 
         Services(JdbcTemplate jdbc) {
@@ -58,6 +66,24 @@ class GuardedMethodsTest {
             return CompletableFuture.completedFuture("no price for " + sku);
         }
 
+        @Guarded(value = "inherits", fallback = "empty")
+        public String look(Integer key) {
+            throw new IllegalStateException();
+        }
+
+        @Guarded(value = "inherits", fallback = "wider")
+        public String weigh(String sku, int count) {
+            throw new IllegalStateException();
+        }
+
+        String wider(Object sku, Number count) {
+            return "widest";
+        }
+
+        String wider(CharSequence sku, Integer count) {
+            return "closest";
+        }
+
         @Guarded("inherits")
         public void fails(AtomicInteger runs) throws IOException {
             throw new IOException("run " + runs.incrementAndGet());
@@ -75,7 +101,7 @@ class GuardedMethodsTest {
                     : CompletableFuture.completedFuture(MDC.get("order"));
         }
 
-        @Guarded("retries")
+        @Guarded(value = "retries", idempotent = true)
         @Transactional
         public void insertsAndFailsTwice(List<Integer> rowsSeen) {
             jdbc.update("insert into orders values (1)");
@@ -92,6 +118,7 @@ class GuardedMethodsTest {
                 Services.class,
                 "seawall.dependencies.quick.timeout=50ms",
                 "seawall.dependencies.inherits.timeout=1m",
+                "seawall.dependencies.inherits.breaker=none",
                 "seawall.dependencies.retries.timeout=1m",
                 "seawall.dependencies.retries.retry=3",
                 "seawall.dependencies.db.timeout=1m",
@@ -116,6 +143,24 @@ class GuardedMethodsTest {
                 .isInstanceOf(IOException.class)
                 .hasMessage("run 1");
         assertThatThrownBy(() -> services.failsSafely(new AtomicInteger())).hasMessage("run 3");
+    }
+
+    @Test
+    void aFallbackIsFoundAsTheLanguageWouldFindIt() {
+        assertThat(services.look(7)).isEqualTo("nothing at 7");
+        assertThat(services.weigh("tea", 2)).isEqualTo("closest");
+    }
+
+    @Test
+    void inItsCallersTransactionAMethodIsRepeatedOnlyIfItIsSeenNotToWrite() {
+        TransactionTemplate transactions = app.getBean(TransactionTemplate.class);
+        transactions.executeWithoutResult(status -> {
+            assertThatThrownBy(() -> services.failsSafely(new AtomicInteger())).hasMessage("run 3");
+            Object entityManagerFactory = new Object();
+            TransactionSynchronizationManager.bindResource(entityManagerFactory, "writes at the commit");
+            assertThatThrownBy(() -> services.failsSafely(new AtomicInteger())).hasMessage("run 1");
+            TransactionSynchronizationManager.unbindResource(entityManagerFactory);
+        });
     }
 
     @Test

@@ -122,6 +122,26 @@ class SettingsTest {
     }
 
     @Test
+    void variablesHaveTheApplicationsOwnPrefix() throws Exception {
+        StandardEnvironment environment = new StandardEnvironment();
+        Map<String, Object> variables =
+                Map.of("SHOP_SEAWALL_DEPENDENCIES_PRICING_TIMEOUT", "2s", "SEAWALL_DEPENDENCIES_PRICING_TIMEOUT", "9s");
+        environment
+                .getPropertySources()
+                .replace("systemEnvironment", new SystemEnvironmentPropertySource("systemEnvironment", variables));
+        String log = Apps.logged(() -> {
+            try (ConfigurableApplicationContext app = Apps.with()
+                    .environment(environment)
+                    .environmentPrefix("shop")
+                    .run()) {
+                assertThat(app.getBean(SeawallConfig.class).guard("pricing").timeout())
+                        .isEqualTo(ofSeconds(2));
+            }
+        });
+        assertThat(log).contains("lacks the application's environment prefix");
+    }
+
+    @Test
     void variablesSetListsAndThoseOfKubernetesAreIgnored() throws Exception {
         Map<String, Object> variables = Map.of(
                 "SEAWALL_DEPENDENCIES_ORDERSDB_IGNORE_0", "java.io.EOFException",

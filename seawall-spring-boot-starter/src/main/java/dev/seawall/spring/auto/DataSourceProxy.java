@@ -21,10 +21,12 @@ final class DataSourceProxy implements MethodInterceptor {
     private static final Set<String> BORROWS = Set.of("getConnection", "createConnectionBuilder");
 
     private final GuardedDataSource guarded;
+    private final GuardedDataSource forBackground;
     private final Dependencies dependencies;
 
     private DataSourceProxy(GuardedDataSource guarded, Dependencies dependencies) {
         this.guarded = guarded;
+        this.forBackground = guarded.forBackground();
         this.dependencies = dependencies;
     }
 
@@ -47,6 +49,10 @@ final class DataSourceProxy implements MethodInterceptor {
                 ? ClassUtils.getMethodIfAvailable(
                         DataSource.class, name, call.getMethod().getParameterTypes())
                 : null;
-        return own == null ? call.proceed() : AopUtils.invokeJoinpointUsingReflection(guarded, own, arguments);
+        if (own == null) {
+            return call.proceed();
+        }
+        boolean inBackground = !asksForTheGuard && BackgroundWork.isOnThisThread();
+        return AopUtils.invokeJoinpointUsingReflection(inBackground ? forBackground : guarded, own, arguments);
     }
 }

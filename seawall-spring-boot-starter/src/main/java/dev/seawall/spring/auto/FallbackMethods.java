@@ -12,6 +12,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.ProxyMethodInvocation;
@@ -24,7 +25,19 @@ import org.springframework.util.ReflectionUtils;
 
 /** The overloads of one method's fallback, by the exception that each takes. */
 final class FallbackMethods {
-    private record Candidate(Method method, boolean takesArguments, boolean takesFailure) {}
+    private record Candidate(Method method, @Nullable List<Class<?>> arguments, boolean takesFailure) {
+        boolean takesArguments() {
+            return arguments != null;
+        }
+
+        /** Chooses as the compiler would, and prefers one that takes the arguments. */
+        Candidate orMoreSpecific(Candidate other) {
+            boolean otherWins = other.arguments != null
+                    && (arguments == null
+                            || (!arguments.equals(other.arguments) && accepts(arguments, other.arguments)));
+            return otherWins ? other : this;
+        }
+    }
 
     private final Map<Class<? extends Throwable>, Candidate> byFailure = new HashMap<>();
     private final Method guarded;
@@ -33,30 +46,50 @@ final class FallbackMethods {
     /** @throws IllegalArgumentException if one that takes the right parameters returns the wrong type */
     FallbackMethods(Class<?> beanType, Method guarded, String name) {
         this.guarded = guarded;
-        List<Class<?>> wanted = parametersOf(guarded);
+        List<Class<?>> wanted = parametersOf(guarded, beanType);
         for (Method declared : ReflectionUtils.getUniqueDeclaredMethods(
                 beanType, each -> each.getName().equals(name) && !each.isBridge())) {
             Method method = GuardedAnnotations.asWritten(declared);
-            List<Class<?>> given = parametersOf(method);
+            List<Class<?>> given = parametersOf(method, beanType);
             Class<?> last = given.isEmpty() ? Void.class : given.get(given.size() - 1);
             if (method.equals(guarded)) {
                 continue;
             }
-            if (given.equals(wanted)) {
-                forAnyFailure = checked(new Candidate(method, true, false), beanType);
-            } else if (Throwable.class.isAssignableFrom(last)
-                    && given.subList(0, given.size() - 1).equals(wanted)) {
-                byFailure.put(last.asSubclass(Throwable.class), checked(new Candidate(method, true, true), beanType));
-            } else if (Throwable.class.isAssignableFrom(last) && given.size() == 1 && fits(method, beanType)) {
-                byFailure.putIfAbsent(last.asSubclass(Throwable.class), new Candidate(method, false, true));
+            boolean takesFailure = !accepts(given, wanted) && Throwable.class.isAssignableFrom(last);
+            List<Class<?>> arguments = takesFailure ? given.subList(0, given.size() - 1) : given;
+            if (arguments.equals(wanted)) {
+                requireFit(method, beanType);
+            }
+            boolean takesArguments = accepts(arguments, wanted);
+            if (!fits(method, beanType) || !(takesArguments || (takesFailure && arguments.isEmpty()))) {
+                continue;
+            }
+            Candidate found = new Candidate(method, takesArguments ? arguments : null, takesFailure);
+            if (takesFailure) {
+                byFailure.merge(last.asSubclass(Throwable.class), found, Candidate::orMoreSpecific);
+            } else {
+                forAnyFailure = forAnyFailure == null ? found : forAnyFailure.orMoreSpecific(found);
             }
         }
     }
 
+    /** With the bean's own types in place of type variables. */
+    private static List<Class<?>> parametersOf(Method method, Class<?> beanType) {
+        return IntStream.range(0, countParameters(method))
+                .<Class<?>>mapToObj(index -> ResolvableType.forMethodParameter(method, index, beanType)
+                        .resolve(method.getParameterTypes()[index]))
+                .toList();
+    }
+
     /** Without the one that Kotlin adds to a suspending function. */
-    private static List<Class<?>> parametersOf(Method method) {
-        List<Class<?>> all = List.of(method.getParameterTypes());
-        return KotlinDetector.isSuspendingFunction(method) ? all.subList(0, all.size() - 1) : all;
+    private static int countParameters(Method method) {
+        return method.getParameterCount() - (KotlinDetector.isSuspendingFunction(method) ? 1 : 0);
+    }
+
+    private static boolean accepts(List<Class<?>> parameters, List<Class<?>> arguments) {
+        return parameters.size() == arguments.size()
+                && IntStream.range(0, parameters.size())
+                        .allMatch(index -> ClassUtils.isAssignable(parameters.get(index), arguments.get(index)));
     }
 
     private boolean fits(Method fallback, Class<?> beanType) {
@@ -65,13 +98,12 @@ final class FallbackMethods {
                 && (KotlinDetector.isSuspendingFunction(guarded) || !KotlinDetector.isSuspendingFunction(fallback));
     }
 
-    private Candidate checked(Candidate candidate, Class<?> beanType) {
-        if (!fits(candidate.method(), beanType)) {
+    private void requireFit(Method fallback, Class<?> beanType) {
+        if (!fits(fallback, beanType)) {
             throw new IllegalArgumentException("it returns " + ResolvableType.forMethodReturnType(guarded, beanType)
-                    + ", but its fallback '" + candidate.method().getName() + "' returns "
-                    + ResolvableType.forMethodReturnType(candidate.method(), beanType));
+                    + ", but its fallback '" + fallback.getName() + "' returns "
+                    + ResolvableType.forMethodReturnType(fallback, beanType));
         }
-        return candidate;
     }
 
     boolean isEmpty() {
@@ -91,8 +123,8 @@ final class FallbackMethods {
             throw failure;
         }
         List<@Nullable Object> given = Arrays.asList(invocation.getArguments());
-        List<@Nullable Object> arguments = new ArrayList<>(
-                given.subList(0, chosen.takesArguments() ? parametersOf(guarded).size() : 0));
+        List<@Nullable Object> arguments =
+                new ArrayList<>(given.subList(0, chosen.takesArguments() ? countParameters(guarded) : 0));
         if (chosen.takesFailure()) {
             arguments.add(failure);
         }

@@ -61,6 +61,7 @@ final class GuardedMethod {
     private final Operation<Object> operation;
     private final ResultKind result;
     private final boolean suspends;
+    private final boolean joinsTransactions;
     private final @Nullable Expression key;
     private final FallbackMethods fallbacks;
 
@@ -91,6 +92,7 @@ final class GuardedMethod {
             throw refusal("a proxy cannot guard a private, static or final method");
         }
         suspends = KotlinDetector.isSuspendingFunction(method);
+        joinsTransactions = OuterTransaction.canReach(method);
         result = resultKind();
         try {
             dependencies.config.guard(dependency);
@@ -192,7 +194,7 @@ final class GuardedMethod {
 
         return result.guard(
                 guardFor(invocation),
-                operation,
+                joinsTransactions && OuterTransaction.mayHideWrites() ? OuterTransaction.ONCE : operation,
                 () -> unchecked(attemptOf(invocation)::proceed),
                 fallbacks.isEmpty() ? null : fallback);
     }

@@ -1,5 +1,6 @@
 package dev.seawall.spring.auto;
 
+import dev.seawall.config.internal.model.Keys;
 import dev.seawall.lifecycle.Supervisor;
 import dev.seawall.messaging.Inbox;
 import dev.seawall.messaging.MessageConsumer;
@@ -57,8 +58,14 @@ final class MessagingConfiguration {
     static final class OnTheDataSource {
         @Bean
         @ConditionalOnMissingBean
-        Inbox inbox(DataSource source) {
-            return Inbox.create(source);
+        Inbox inbox(DataSource source, Dependencies dependencies) {
+            Inbox inbox = Inbox.create(source);
+            return dependencies
+                    .started
+                    .values()
+                    .find(Keys.INBOX_RETENTION)
+                    .map(inbox::withRetention)
+                    .orElse(inbox);
         }
 
         @Bean

@@ -31,6 +31,7 @@ import org.springframework.core.env.ConfigurableEnvironment;
     RouteNamesConfiguration.class,
     IdempotencyConfiguration.class,
     MessagingConfiguration.class,
+    ListenersConfiguration.class,
     ObservabilityConfiguration.class
 })
 public final class SeawallAutoConfiguration {

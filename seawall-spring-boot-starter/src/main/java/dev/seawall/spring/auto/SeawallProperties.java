@@ -20,6 +20,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.origin.OriginLookup;
 import org.springframework.boot.origin.TextResourceOrigin;
@@ -112,10 +113,34 @@ final class SeawallProperties {
         if (name.regionMatches(true, 0, PREFIX, 0, PREFIX.length())) {
             return name.substring(PREFIX.length());
         }
-        boolean isVariable = source instanceof SystemEnvironmentPropertySource && name.startsWith(VARIABLE_PREFIX);
-        if (!isVariable) {
+        if (!(source instanceof SystemEnvironmentPropertySource)) {
             return null;
         }
+        String own = withoutApplicationPrefix(source, name);
+        if (own == null
+                && name.startsWith(VARIABLE_PREFIX)
+                && !NOT_A_SETTING.matcher(name).matches()) {
+            strangeVariables.add("The variable " + Logs.quote(name)
+                    + " is ignored, since it lacks the application's environment prefix");
+        }
+        return own == null || !own.startsWith(VARIABLE_PREFIX) ? null : keyOfOwnVariable(own);
+    }
+
+    /** Returns null for another application's variable, as {@code SpringApplication.setEnvironmentPrefix} has it. */
+    private static @Nullable String withoutApplicationPrefix(PropertySource<?> source, String name) {
+        String prefix = Fields.valueOf(source, "prefix", String.class); // its getter has moved between Boot 3 and 4
+        if (prefix == null || prefix.isEmpty()) {
+            return name;
+        }
+        String upper = prefix.toUpperCase(Locale.ROOT).replace('.', '_') + "_";
+        return Stream.of(upper.replace("-", ""), upper.replace('-', '_'))
+                .filter(name::startsWith)
+                .map(spelling -> name.substring(spelling.length()))
+                .findFirst()
+                .orElse(null);
+    }
+
+    private @Nullable String keyOfOwnVariable(String name) {
         String variable = name.substring(VARIABLE_PREFIX.length())
                 .toLowerCase(Locale.ROOT)
                 .replaceFirst("_$", "");
