@@ -14,7 +14,6 @@ module dev.seawall {
     exports dev.seawall.spi.http;
     exports dev.seawall.internal.strategy to
             dev.seawall.config,
-            dev.seawall.jdbc,
             dev.seawall.messaging,
             dev.seawall.redis,
             dev.seawall.test;

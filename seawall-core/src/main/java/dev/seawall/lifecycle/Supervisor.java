@@ -179,7 +179,8 @@ public final class Supervisor implements AutoCloseable {
 
         /**
          * Names an exception that means a dependency is away, which no restart of the process would cure. A worker that
-         * throws it, wrapped or not, restarts without limit. {@link GuardException} is one already.
+         * throws it, wrapped or not, restarts without limit. {@link GuardException}, a failed socket and a pool with
+         * no connection to give are among them already.
          */
         public Builder outage(Class<? extends Throwable> type) {
             outages.add(Objects.requireNonNull(type, "type"));

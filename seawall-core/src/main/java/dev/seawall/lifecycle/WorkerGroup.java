@@ -12,6 +12,7 @@ import dev.seawall.internal.Logs;
 import dev.seawall.internal.Nanos;
 import dev.seawall.internal.strategy.Backoff;
 import java.lang.System.Logger.Level;
+import java.net.BindException;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
@@ -174,7 +175,7 @@ final class WorkerGroup {
             giveUp.accept(stragglers());
             return false;
         }
-        if (rules.outages().stream().anyMatch(type -> Causes.find(failure.cause(), type) != null)) {
+        if (Causes.of(failure.cause()).anyMatch(this::isOutage)) {
             return true;
         }
         long now = time.nanoTime();
@@ -188,6 +189,13 @@ final class WorkerGroup {
         }
         recentRestarts.addLast(now);
         return true;
+    }
+
+    /** A port that is taken is this process's own trouble. A pool's exception goes by name, since the core has no java.sql. */
+    private boolean isOutage(Throwable cause) {
+        return rules.outages().stream().anyMatch(type -> type.isInstance(cause))
+                || (Causes.isNetworkFailure(cause) && !(cause instanceof BindException))
+                || cause.getClass().getName().equals("java.sql.SQLTransientConnectionException");
     }
 
     private String stragglers() {

@@ -17,6 +17,7 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.logging.Logger;
 import org.junit.jupiter.api.Test;
@@ -146,10 +147,12 @@ class SupervisorTest {
     void aWorkerThatWaitsForItsBrokerIsNotAFailedWorker() {
         AtomicInteger runs = new AtomicInteger();
         builder.timeSource(ManualTime.autoAdvancing()).maxRestarts(0, ofMinutes(1));
-        builder.outage(ConnectException.class).worker("consumer", () -> {
+        List<Exception> outages =
+                List.of(new ConnectException(), new OverloadedException("broker"), new TimeoutException());
+        builder.outage(TimeoutException.class).worker("consumer", () -> {
             int run = runs.incrementAndGet();
             if (run <= 70) {
-                throw new IOException(run % 2 == 0 ? new ConnectException() : new OverloadedException("broker"));
+                throw new IOException(outages.get(run % outages.size()));
             }
             steady();
         });
@@ -206,7 +209,7 @@ class SupervisorTest {
                         send(jobs.take());
                     }
                 })
-                .outage(ConnectException.class)
+                .outage(TimeoutException.class)
                 .health(health)
                 .start();
         await().until(jobs::isEmpty);

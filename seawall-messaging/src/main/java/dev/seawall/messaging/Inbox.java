@@ -112,7 +112,8 @@ public final class Inbox {
      */
     public long purge(Duration age) throws SQLException {
         Require.notNegative(age, "The age of the ids to purge");
-        return schema.check(source).purge(source, "seawall_inbox", "handled_at", TimeUnit.MILLISECONDS.convert(age));
+        return schema.check(source)
+                .purge(source, "seawall_inbox", "handled_at", TimeUnit.MILLISECONDS.convert(age), "TRUE");
     }
 
     private static void check(String consumer, String messageId, SqlTask<?> handler) {

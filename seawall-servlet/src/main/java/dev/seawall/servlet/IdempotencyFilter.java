@@ -39,9 +39,9 @@ import org.jspecify.annotations.Nullable;
  * {@code GuardedHttpClient} answers by asking again; the same key with another method, URL or body
  * gets 422. It needs {@code seawall-jdbc}, and belongs after the filters that authenticate and authorize.
  *
- * <p>The handler's work and the stored response do not commit together. If the process dies between them, the key is
- * free after the claim time, and a repeat runs the handler again. Where that must not be, use {@link
- * IdempotencyKeys#once}.
+ * <p>The handler's work and the stored response do not commit together. If the process dies before the response is
+ * stored, nobody knows whether the work was done, so after the claim time a repeat gets 500 and does not run the handler.
+ * {@link IdempotencyKeys#once} always knows.
  *
  * <p>Every response is stored, errors too, since their work may be half done. Only a refusal frees the key: a 429, a
  * 503 or an escaping {@link CallRejectedException}, before anything that Seawall knows must not be repeated. Requests
@@ -154,12 +154,12 @@ public final class IdempotencyFilter implements Filter {
             return KeyProblem.REUSED;
         }
         byte[] answer = earlier.answer();
-        if (answer == null) {
+        if (answer == null && !earlier.abandoned()) {
             return KeyProblem.IN_PROGRESS;
         }
         response.setHeader(HeaderNames.IDEMPOTENCY_REPLAYED, HeaderNames.TRUE);
         response.setHeader(HeaderNames.RETRY, HeaderNames.RETRY_NO); // it would get the same again
-        StoredResponse.decode(answer).send(response);
+        (answer == null ? KeyProblem.CUT_OFF.response() : StoredResponse.decode(answer)).send(response);
         return null;
     }
 

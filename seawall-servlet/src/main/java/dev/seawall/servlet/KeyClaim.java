@@ -7,13 +7,15 @@ import dev.seawall.internal.Logs;
 import dev.seawall.internal.Nanos;
 import dev.seawall.jdbc.internal.KeyTable;
 import dev.seawall.jdbc.internal.Sql;
+import dev.seawall.jdbc.internal.SqlStates;
 import java.io.IOException;
+import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** One request's hold on its key. It lapses unless it is renewed, so a crash cannot leave the key stuck. */
+/** One request's hold on its key. It lapses unless it is renewed, so a crash cannot leave the key in progress. */
 final class KeyClaim {
     private static final System.Logger LOG = Logs.named(IdempotencyFilter.class.getName());
     private static final TimeSource TIME = TimeSource.system();
@@ -39,12 +41,22 @@ final class KeyClaim {
                 .map(CallContext.detached()::withTimeout)
                 .orElseGet(CallContext::detached);
         try (Registration attached = unmarked.attach()) {
-            Optional<KeyTable.Earlier> earlier = Sql.briefly(
-                    table.source(), connection -> Optional.ofNullable(table.claim(connection, request, claimTime)));
+            Optional<KeyTable.Earlier> earlier = Sql.briefly(table.source(), this::claim);
             if (earlier.isEmpty()) {
                 renewLater();
             }
             return earlier.orElse(null);
+        }
+    }
+
+    private Optional<KeyTable.Earlier> claim(Connection connection) throws SQLException {
+        try {
+            return Optional.ofNullable(table.claim(connection, request, claimTime));
+        } catch (SQLException e) {
+            if (!SqlStates.hadNoEffect(e)) { // the row may be there, though the handler will not run
+                later(() -> write(null, MOST_TRIES_TO_END));
+            }
+            throw e;
         }
     }
 
@@ -95,7 +107,7 @@ final class KeyClaim {
             if (!stillOurs && answer != null) {
                 LOG.log(
                         System.Logger.Level.WARNING,
-                        "An idempotency key lapsed while its request ran, which may have run twice");
+                        "An idempotency key lapsed while its request ran, and is gone or another's, so the response was not stored");
             }
         } catch (SQLException | IOException | RuntimeException e) {
             if (triesLeft > 1) {
@@ -103,7 +115,7 @@ final class KeyClaim {
             } else {
                 LOG.log(
                         System.Logger.Level.WARNING,
-                        "A response could not be stored, so a repeat of its request will run",
+                        "A response could not be stored, so a repeat of its request will get 500",
                         e);
             }
         }

@@ -21,6 +21,10 @@ enum KeyProblem {
     MULTIPART(415, "Unsupported Media Type", "A request with an Idempotency-Key cannot be multipart."),
     REUSED(422, "Unprocessable Content", "This Idempotency-Key has been used for a different request."),
     FAILED(500, "Internal Server Error", "The request with this Idempotency-Key failed, and may be partly done."),
+    CUT_OFF(
+            500,
+            "Internal Server Error",
+            "The request with this Idempotency-Key was cut off, and may have been carried out."),
     UNAVAILABLE(
             503, "Service Unavailable", "The Idempotency-Key could not be checked, so the request was not started.");
 

@@ -136,12 +136,17 @@ class IdempotencyFilterTest {
     }
 
     @Test
-    void aKeyThatACrashLeftInProgressComesFree() throws Exception {
+    void aKeyThatACrashLeftInProgressIsNotRunAgain_untilItsRetentionHasPassed() throws Exception {
         serve((request, response) -> response.getWriter().print(runs));
         post("/", "k", "");
         database.execute("UPDATE seawall_idempotency SET answer = NULL"); // all that a crash leaves
         assertThat(post("/", "k", "").statusCode()).isEqualTo(409);
         database.execute("UPDATE seawall_idempotency SET expires_at = " + (System.currentTimeMillis() - 10));
+        assertThat(IdempotencyKeys.create(source).purge()).isZero();
+        HttpResponse<String> unknown = post("/", "k", "");
+        assertThat(unknown.statusCode()).isEqualTo(500);
+        assertThat(unknown.body()).contains("may have been carried out");
+        database.execute("UPDATE seawall_idempotency SET expires_at = expires_at - " + retention.toMillis());
         assertThat(List.of(post("/", "k", ""), post("/", "k", "")))
                 .extracting(HttpResponse::body)
                 .containsOnly("2");

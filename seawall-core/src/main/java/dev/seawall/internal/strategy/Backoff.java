@@ -11,6 +11,9 @@ import java.time.Duration;
  * @param cap the longest wait of all
  */
 public record Backoff(long first, long cap, double multiplier, Jitter jitter) {
+    /** The waits between the tries of a message that meets an outage. */
+    public static final Backoff IN_OUTAGE = forLoop(Duration.ofSeconds(1), Duration.ofSeconds(8));
+
     /** How much of a wait is left to chance. */
     public enum Jitter {
         NONE,

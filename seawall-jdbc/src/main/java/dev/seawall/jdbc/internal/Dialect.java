@@ -93,9 +93,10 @@ public enum Dialect {
         }
     }
 
-    /** Deletes rows whose time is more than {@code millis} ago, with a short transaction for each batch. */
-    public long purge(DataSource source, String table, String timeColumn, long millis) throws SQLException {
-        String old = table + " WHERE " + timeColumn + " < ?";
+    /** Deletes the rows that meet the condition and whose time is more than {@code millis} ago, with a short transaction for each batch. */
+    public long purge(DataSource source, String table, String timeColumn, long millis, String condition)
+            throws SQLException {
+        String old = table + " WHERE " + timeColumn + " < ? AND " + condition;
         String delete = switch (this) {
             case POSTGRESQL ->
                 "DELETE FROM %s WHERE ctid = ANY(ARRAY(SELECT ctid FROM %s LIMIT %s FOR UPDATE SKIP LOCKED))"

@@ -13,7 +13,8 @@ import java.util.concurrent.TimeUnit;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
 
-/** The rows of idempotency keys. A row without an answer is in progress, and one that has expired is free to take. */
+/** The rows of idempotency keys. A row without an answer is in progress until its claim lapses, and then abandoned for the
+ * retention, since its work may have been done. After that, or once an answer has expired, the key is free to take. */
 @SuppressWarnings("ArrayRecordComponent") // the records are never compared or shared
 public record KeyTable(DataSource source, Schema schema, Duration retention, Purger purger) {
     private static final String ROW = " WHERE caller = ? AND request_key = ?";
@@ -22,15 +23,20 @@ public record KeyTable(DataSource source, Schema schema, Duration retention, Pur
     public static KeyTable of(DataSource source, Duration retention) {
         Schema schema = new Schema(KeyTable.class, "idempotency");
         return new KeyTable(
-                source, schema, retention, new Purger("idempotency keys", retention, () -> purge(source, schema)));
+                source,
+                schema,
+                retention,
+                new Purger("idempotency keys", retention, () -> purge(source, schema, retention)));
     }
 
     public long purge() throws SQLException {
-        return purge(source, schema);
+        return purge(source, schema, retention);
     }
 
-    private static long purge(DataSource source, Schema schema) throws SQLException {
-        return schema.check(source).purge(source, "seawall_idempotency", "expires_at", 0);
+    private static long purge(DataSource source, Schema schema, Duration retention) throws SQLException {
+        return schema.check(source).purge(source, "seawall_idempotency", "expires_at", 0, "answer IS NOT NULL")
+                + schema.check(source)
+                        .purge(source, "seawall_idempotency", "expires_at", millis(retention), "answer IS NULL");
     }
 
     /** One arrival of a request. Its claim tells its row from that of any other arrival. */
@@ -49,7 +55,7 @@ public record KeyTable(DataSource source, Schema schema, Duration retention, Pur
     }
 
     /** What an earlier arrival has left. */
-    public record Earlier(boolean samePayload, byte @Nullable [] answer) {}
+    public record Earlier(boolean samePayload, byte @Nullable [] answer, boolean abandoned) {}
 
     private record Stored(Earlier earlier, boolean expired) {}
 
@@ -61,7 +67,7 @@ public record KeyTable(DataSource source, Schema schema, Duration retention, Pur
         String takeOver = "UPDATE seawall_idempotency SET fingerprint = ?, claim = ?, expires_at = " + dialect.now
                 + " + ?, answer = NULL" + ROW + " AND expires_at <= " + dialect.now;
         // InnoDB's snapshot may be older than the row that the insert has just met.
-        String select = "SELECT fingerprint, answer, expires_at <= " + dialect.now + " FROM seawall_idempotency" + ROW
+        String select = "SELECT fingerprint, answer, " + dialect.now + " - expires_at FROM seawall_idempotency" + ROW
                 + (dialect.usesInnoDb() ? " LOCK IN SHARE MODE" : "");
         Object[] values = {request.fingerprint, request.claim, millis(time), request.caller, request.key};
         for (int race = 0; race < MOST_RACES; race++) { // the row may be purged or taken over between two statements
@@ -77,12 +83,16 @@ public record KeyTable(DataSource source, Schema schema, Duration retention, Pur
                 }
             }
         }
-        return new Earlier(true, null);
+        return new Earlier(true, null, false);
     }
 
-    private static Stored read(ResultSet row, Request request) throws SQLException {
+    private Stored read(ResultSet row, Request request) throws SQLException {
+        byte[] answer = row.getBytes(2);
+        long overdue = row.getLong(3);
         return new Stored(
-                new Earlier(Arrays.equals(row.getBytes(1), request.fingerprint), row.getBytes(2)), row.getBoolean(3));
+                new Earlier(
+                        Arrays.equals(row.getBytes(1), request.fingerprint), answer, answer == null && overdue >= 0),
+                overdue >= (answer == null ? millis(retention) : 0));
     }
 
     /** Stores the answer, and returns false if the claim has been lost. */

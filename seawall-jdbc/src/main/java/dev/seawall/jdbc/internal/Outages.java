@@ -4,7 +4,6 @@ import dev.seawall.CallRejectedException;
 import dev.seawall.CallTimeoutException;
 import dev.seawall.GuardException;
 import dev.seawall.internal.Causes;
-import dev.seawall.internal.strategy.Backoff;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.List;
@@ -15,8 +14,6 @@ import java.util.function.Predicate;
  * module because it needs to know SQL errors, and both of them depend on it.
  */
 public final class Outages {
-    /** The waits between the tries of a message that meets an outage. */
-    public static final Backoff PAUSES = Backoff.forLoop(Duration.ofSeconds(1), Duration.ofSeconds(8));
 
     /** How long a message may go on failing while the dependency serves others, before it is itself to blame. */
     public static final Duration PATIENCE = Duration.ofMinutes(15);

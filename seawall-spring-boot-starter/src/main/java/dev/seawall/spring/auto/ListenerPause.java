@@ -9,6 +9,7 @@ import dev.seawall.TimeSource;
 import dev.seawall.config.internal.model.Keys;
 import dev.seawall.internal.Causes;
 import dev.seawall.internal.Nanos;
+import dev.seawall.internal.strategy.Backoff;
 import dev.seawall.jdbc.internal.Outages;
 import dev.seawall.spi.WorkScope;
 import java.lang.System.Logger.Level;
@@ -128,7 +129,7 @@ final class ListenerPause {
 
         /** How long to wait before the next try. */
         long pause() {
-            return Outages.PAUSES.waitAfter(outages, TIME);
+            return Backoff.IN_OUTAGE.waitAfter(outages, TIME);
         }
 
         /** Returns how many outages the message has met with this one, or 0 if it is itself to blame. */

@@ -5,7 +5,7 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import dev.seawall.Retry;
 import dev.seawall.internal.Nanos;
-import dev.seawall.jdbc.internal.Outages;
+import dev.seawall.internal.strategy.Backoff;
 import dev.seawall.messaging.internal.Delivery;
 import dev.seawall.messaging.internal.Envelope;
 import dev.seawall.messaging.internal.HistoryHeaders;
@@ -37,7 +37,7 @@ public record FailureDisposition(Kind kind, Map<String, String> marks, Duration 
         if (failure.kind() == HandlingFailure.Kind.REJECTED) {
             return dead(attempts + 1, "rejected", failure.causes());
         }
-        long sinceLastTry = deferrals == 0 ? 0 : Outages.PAUSES.limitAfter(deferrals) * 3 / 4 + failure.took();
+        long sinceLastTry = deferrals == 0 ? 0 : Backoff.IN_OUTAGE.limitAfter(deferrals) * 3 / 4 + failure.took();
         // A timeout may be this message's own fault, but only others' success can show that. A refusal never is.
         boolean alone = others.sinceSuccess() < sinceLastTry;
         boolean patient = aloneMs < NANOSECONDS.toMillis(settings.outagePatience());
@@ -87,12 +87,12 @@ public record FailureDisposition(Kind kind, Map<String, String> marks, Duration 
 
     /** How long a message stays away when it is put off for the given time, counting from one. */
     static Duration deferral(ConsumerSettings settings, int number) {
-        return Duration.ofNanos(Outages.PAUSES.waitAfter(number, settings.time()));
+        return Duration.ofNanos(Backoff.IN_OUTAGE.waitAfter(number, settings.time()));
     }
 
     public static Duration longestDelay(Retry retry) {
         return Duration.ofNanos(Math.max(
-                Outages.PAUSES.cap(),
+                Backoff.IN_OUTAGE.cap(),
                 retry.maxAttempts() == 1 ? 0 : Nanos.of(retry.maxBackoffAfter(retry.maxAttempts() - 1))));
     }
 
