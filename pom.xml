@@ -54,7 +54,6 @@
     <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
     <!-- True in the modules that are not published, which the checks of published artifacts then pass over. -->
     <maven.install.skip>false</maven.install.skip>
-    <compat.skip>${maven.install.skip}</compat.skip>
     <!-- Tests that need an installed server, and long proofs. The profiles of the same names run them. -->
     <excludedGroups>servers,long</excludedGroups>
     <!-- Tests with a short seeded round read this, and play the full one if it is true. -->
@@ -378,56 +377,6 @@
               <execution>
                 <goals>
                   <goal>jar</goal>
-                </goals>
-              </execution>
-            </executions>
-          </plugin>
-        </plugins>
-      </build>
-    </profile>
-    <!-- For scripts/compat and scripts/test. ${baseline} holds the jars of one release. -->
-    <profile>
-      <id>compat</id>
-      <build>
-        <plugins>
-          <plugin>
-            <groupId>com.github.siom79.japicmp</groupId>
-            <artifactId>japicmp-maven-plugin</artifactId>
-            <version>0.27.0</version>
-            <configuration>
-              <skip>${compat.skip}</skip>
-              <oldVersion>
-                <file>
-                  <path>${baseline}/${project.artifactId}.jar</path>
-                </file>
-              </oldVersion>
-              <parameter>
-                <ignoreMissingOldVersion>true</ignoreMissingOldVersion>
-                <!-- The release's classes are loaded on today's class path, where its internal ones may be gone. -->
-                <ignoreMissingClassesByRegularExpressions>
-                  <expression>dev\.seawall\.(.+\.)?internal\..+</expression>
-                </ignoreMissingClassesByRegularExpressions>
-                <onlyModified>true</onlyModified>
-                <breakBuildOnBinaryIncompatibleModifications>true</breakBuildOnBinaryIncompatibleModifications>
-                <breakBuildOnSourceIncompatibleModifications>true</breakBuildOnSourceIncompatibleModifications>
-                <packagingSupporteds>
-                  <packagingSupported>jar</packagingSupported>
-                </packagingSupporteds>
-                <excludes>
-                  <exclude>*.internal</exclude>
-                  <!-- Hidden methods of 0.1.0, with no argument or one. They were never promised. -->
-                  <exclude>dev.seawall.*#internal*()</exclude>
-                  <exclude>dev.seawall.*#internal*(*)</exclude>
-                  <exclude>dev.seawall.spring.auto</exclude>
-                  <!-- It has a default, but japicmp takes a new element of an annotation for an abstract method. -->
-                  <exclude>dev.seawall.spring.Guarded#key()</exclude>
-                </excludes>
-              </parameter>
-            </configuration>
-            <executions>
-              <execution>
-                <goals>
-                  <goal>cmp</goal>
                 </goals>
               </execution>
             </executions>

@@ -13,8 +13,6 @@
   <description>A Java agent that makes blocking sockets obey the guard around them.</description>
 
   <properties>
-    <!-- Its classes are not for applications. -->
-    <compat.skip>true</compat.skip>
     <agent.phase>process-test-classes</agent.phase>
     <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC "-javaagent:${project.build.directory}/seawall-agent.jar"</argLine>
   </properties>

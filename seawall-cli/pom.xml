@@ -12,11 +12,6 @@
   <artifactId>seawall-cli</artifactId>
   <description>The seawall command.</description>
 
-  <properties>
-    <!-- Its flags and exit codes are promised, and its classes are not. -->
-    <compat.skip>true</compat.skip>
-  </properties>
-
   <dependencies>
     <dependency>
       <groupId>dev.seawall</groupId>

@@ -177,6 +177,7 @@ class ManualExamplesTest {
         Guard pricing = Guard.standard("pricing")
                 .timeout(ofSeconds(1))
                 .attemptTimeout(ofMillis(200))
+                .idempotent(true)
                 .retry(Retry.attempts(3).backoff(ofMillis(100), ofSeconds(2)))
                 .build();
         assertSameAsYaml("retry", pricing);
@@ -255,6 +256,7 @@ class ManualExamplesTest {
     void aHedge() throws IOException {
         Guard search = Guard.standard("search")
                 .timeout(ofSeconds(1))
+                .idempotent(true)
                 .hedge(Hedge.afterPercentile(0.95))
                 .build();
         assertSameAsYaml("hedge", search);
