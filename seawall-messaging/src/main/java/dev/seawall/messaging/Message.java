@@ -3,6 +3,8 @@ package dev.seawall.messaging;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import dev.seawall.messaging.internal.ArrivalHeaders;
+import dev.seawall.messaging.internal.ByteText;
 import dev.seawall.messaging.internal.Envelope;
 import dev.seawall.messaging.internal.HistoryHeaders;
 import dev.seawall.messaging.internal.PropertyHeaders;
@@ -16,15 +18,35 @@ import org.jspecify.annotations.Nullable;
 public final class Message {
     final Envelope envelope;
 
+    /** See {@link ArrivalHeaders#COPY_OF}. */
+    final @Nullable String copyOf;
+
+    private final boolean replay;
+
     Message(Envelope envelope) {
+        this(envelope, null, false);
+    }
+
+    private Message(Envelope envelope, @Nullable String copyOf, boolean replay) {
         this.envelope = envelope;
+        this.copyOf = copyOf;
+        this.replay = replay;
     }
 
     /** Drops the marks, so that a handler which passes its headers on does not pass its failures on with them. */
     static Message received(Envelope envelope) {
-        boolean marked =
-                !Collections.disjoint(HistoryHeaders.ALL, envelope.headers().keySet());
-        return new Message(marked ? envelope.marked(Map.of()) : envelope);
+        Map<String, String> all = envelope.headers();
+        if (Collections.disjoint(HistoryHeaders.ALL, all.keySet())
+                && Collections.disjoint(ArrivalHeaders.ALL, all.keySet())) {
+            return new Message(envelope);
+        }
+        Map<String, String> own = new LinkedHashMap<>(all);
+        own.keySet().removeAll(HistoryHeaders.ALL);
+        own.keySet().removeAll(ArrivalHeaders.ALL);
+        return new Message(
+                new Envelope(envelope.id(), envelope.key(), envelope.destination(), own, envelope.body()),
+                all.get(ArrivalHeaders.COPY_OF),
+                all.containsKey(ArrivalHeaders.REPLAYED));
     }
 
     /** Starts a message for the queue of this name. */
@@ -37,9 +59,17 @@ public final class Message {
         return Optional.ofNullable(envelope.id());
     }
 
-    /** Returns the key. An outbox sends the messages of one key in the order of their commits. */
+    /**
+     * Returns the key, read as UTF-8. An outbox sends the messages of one key in the order of their commits. A byte that
+     * is not UTF-8 reads as a character from U+DC80 to U+DCFF, so different keys differ, and a builder restores them.
+     */
     public Optional<String> key() {
         return Optional.ofNullable(envelope.key());
+    }
+
+    /** Returns a copy of the key's bytes. */
+    public Optional<byte[]> keyBytes() {
+        return key().map(ByteText::toBytes);
     }
 
     /** Returns where the message is going, or the queue that it came from. */
@@ -62,7 +92,7 @@ public final class Message {
         return Optional.ofNullable(envelope.headers().get(PropertyHeaders.REPLY_TO));
     }
 
-    /** Returns the headers, which cannot be changed. Values of other types, from other senders, appear as text. */
+    /** Returns the headers, which cannot be changed. Bytes read as in {@link #key()}, and other types appear as text. */
     public Map<String, String> headers() {
         Map<String, String> headers = envelope.headers();
         if (PropertyHeaders.ALL.stream().anyMatch(headers::containsKey)) {
@@ -70,6 +100,16 @@ public final class Message {
             headers.keySet().removeAll(PropertyHeaders.ALL);
         }
         return Collections.unmodifiableMap(headers);
+    }
+
+    /** Returns a copy of a header's bytes. */
+    public Optional<byte[]> headerBytes(String name) {
+        return Optional.ofNullable(headers().get(name)).map(ByteText::toBytes);
+    }
+
+    /** Returns whether it is a dead letter that was replayed on Kafka, and so may come after later records of its key. */
+    public boolean isReplay() {
+        return replay;
     }
 
     /** Returns a copy of the body. */
@@ -129,6 +169,12 @@ public final class Message {
             return this;
         }
 
+        /** Sets the key to a copy of these bytes. */
+        public Builder key(byte[] key) {
+            this.key = ByteText.of(requireNonNull(key, "key"));
+            return this;
+        }
+
         /** Sets the media type of the body, such as {@code application/json}, in the broker's own field for it. */
         public Builder contentType(String contentType) {
             return header(PropertyHeaders.CONTENT_TYPE, notEmpty(contentType, "content type"));
@@ -148,6 +194,11 @@ public final class Message {
         public Builder header(String name, String value) {
             headers.put(notEmpty(name, "header name"), requireNonNull(value, "value"));
             return this;
+        }
+
+        /** Sets a header to a copy of these bytes. */
+        public Builder header(String name, byte[] value) {
+            return header(name, ByteText.of(requireNonNull(value, "value")));
         }
 
         /** Sets the body to a copy of these bytes. */

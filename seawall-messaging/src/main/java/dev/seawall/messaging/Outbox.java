@@ -11,6 +11,7 @@ import dev.seawall.jdbc.internal.Identifiers;
 import dev.seawall.jdbc.internal.Schema;
 import dev.seawall.jdbc.internal.Sql;
 import dev.seawall.messaging.internal.Envelope;
+import dev.seawall.messaging.internal.outbox.OutboxColumns;
 import dev.seawall.messaging.internal.outbox.OutboxRow;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -60,9 +61,12 @@ public final class Outbox {
         Envelope envelope = message.envelope;
         String id = Identifiers.require(
                 message.id().orElseGet(() -> UUID.randomUUID().toString()), "message id");
-        String key = envelope.key() == null ? null : Identifiers.require(envelope.key(), "message key");
+        String key = OutboxColumns.key(envelope);
+        if (key != null) {
+            Identifiers.require(key, "message key");
+        }
         Identifiers.require(envelope.destination(), "destination");
-        byte[] headers = OutboxRow.encode(envelope.headers());
+        byte[] headers = OutboxColumns.headers(envelope);
         long bytes = (long) headers.length + envelope.body().length;
         if (bytes > MOST_BYTES) {
             throw new IllegalArgumentException(

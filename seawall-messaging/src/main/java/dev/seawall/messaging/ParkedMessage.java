@@ -24,7 +24,7 @@ public final class ParkedMessage {
         return id;
     }
 
-    /** Returns the key that waits for it. */
+    /** Returns the key that waits for it. One that is not text is given in hexadecimal, or as a digest if it is long. */
     public Optional<String> key() {
         return Optional.ofNullable(key);
     }

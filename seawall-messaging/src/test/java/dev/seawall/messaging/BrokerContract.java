@@ -10,6 +10,7 @@ import dev.seawall.jdbc.Transactions;
 import dev.seawall.messaging.internal.PublishResult;
 import dev.seawall.testservers.TestDatabase;
 import java.io.IOException;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.Queue;
@@ -78,6 +79,42 @@ public abstract class BrokerContract extends BrokerFixture {
         await().until(() -> seen.size() == 3);
         assertThat(seen).allSatisfy(BrokerContract::hasTheRequestsProperties);
         hasTheRequestsProperties(dead);
+    }
+
+    @Test
+    protected void keysAndHeadersOfAnyBytesSurviveTheOutboxARetryTheDeadLettersAndAReplay() throws Exception {
+        List<String> sent =
+                List.of("0000000000000080", "00000000000000c8", "0000000000000001", "", "efbfbd", "ff".repeat(300));
+        HexFormat hex = HexFormat.of();
+        AtomicBoolean mended = new AtomicBoolean();
+        start(consumer()
+                .retry(Retry.attempts(2).backoff(ofMillis(1), ofMillis(1)))
+                .handle(message -> {
+                    if (!mended.get()) {
+                        throw new IllegalStateException("not yet");
+                    }
+                    handled.add(hex.formatHex(message.keyBytes().get()) + "/"
+                            + hex.formatHex(message.headerBytes("h").get()));
+                }));
+        try (TestDatabase database = TestDatabase.h2()) {
+            Outbox outbox = Outbox.create(database.pool);
+            outbox.createSchema();
+            for (String each : sent) {
+                Message message = Message.to(queue)
+                        .key(hex.parseHex(each))
+                        .header("h", hex.parseHex(each))
+                        .build();
+                Transactions.on(database.pool).run(connection -> outbox.add(connection, message));
+            }
+            assertThat(OutboxRelay.builder(outbox, broker).build().drain()).isEqualTo(sent.size());
+        }
+        awaitDead(sent.size());
+        mended.set(true);
+
+        await().ignoreExceptions()
+                .until(() -> broker.replayDeadLetters(queue, any -> true) >= 0 && handled.size() == sent.size());
+        assertThat(handled)
+                .hasSameElementsAs(sent.stream().map(each -> each + "/" + each).toList());
     }
 
     private static void hasTheRequestsProperties(Message message) {

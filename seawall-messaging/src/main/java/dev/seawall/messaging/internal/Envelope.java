@@ -4,7 +4,7 @@ import java.util.LinkedHashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** A message as adapters see it. Nobody changes its headers or body. */
+/** A message as adapters see it. Its key and headers are {@link ByteText}. Nobody changes its headers or body. */
 @SuppressWarnings("ArrayRecordComponent") // a copy at each layer would be paid for by every message
 public record Envelope(
         @Nullable String id, @Nullable String key, String destination, Map<String, String> headers, byte[] body) {

@@ -31,7 +31,12 @@ public interface Subscription extends AutoCloseable {
         return true;
     }
 
-    /** Says which protections this queue lacks, for people. */
+    /** Returns how many messages the broker has deleted unhandled since the last call, where that can be known. */
+    default long takeMissed() {
+        return 0;
+    }
+
+    /** Says which protections this queue lacks, for people. They may change. */
     default List<String> warnings() {
         return List.of();
     }

@@ -144,7 +144,7 @@ public final class OutboxHolds {
                 .filter(hold -> hold.pauseMillis() == PARKED)
                 .map(hold -> new ParkedRow(
                         hold.oldest().messageId(),
-                        hold.oldest().envelope().key(),
+                        hold.oldest().key(),
                         hold.oldest().envelope().destination(),
                         hold.attempts(),
                         hold.reason()))

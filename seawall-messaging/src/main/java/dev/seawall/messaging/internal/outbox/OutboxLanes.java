@@ -75,7 +75,7 @@ public final class OutboxLanes {
         List<OutboxRow> held = byHeld.getOrDefault(true, List.of());
         boolean isCrowded = batch.laneHasMore && held.size() > rows.size() / 2;
         List<String> keys = held.stream()
-                .map(row -> row.envelope().key())
+                .map(OutboxRow::key)
                 .filter(Objects::nonNull)
                 .distinct()
                 .toList();

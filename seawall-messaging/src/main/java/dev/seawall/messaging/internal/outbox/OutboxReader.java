@@ -77,7 +77,8 @@ final class OutboxReader {
 
     private static OutboxRow toRow(ResultSet row, byte[] headers, byte[] body) throws SQLException {
         String messageId = row.getString(3);
-        var envelope = new Envelope(messageId, row.getString(4), row.getString(5), OutboxRow.decode(headers), body);
-        return new OutboxRow(row.getInt(1), row.getLong(2), messageId, envelope);
+        String key = row.getString(4);
+        Envelope envelope = OutboxColumns.toMessage(messageId, key, row.getString(5), headers, body);
+        return new OutboxRow(row.getInt(1), row.getLong(2), messageId, key, envelope);
     }
 }
