@@ -9,6 +9,7 @@ public final class ConsumerStats {
     private final long retried;
     private final long deferred;
     private final long deadLettered;
+    private final long missed;
     private final long backlog;
     private final int running;
     private final int concurrency;
@@ -23,6 +24,7 @@ public final class ConsumerStats {
         retried = counts.retried.sum();
         deferred = counts.deferred.sum();
         deadLettered = counts.deadLettered.sum();
+        missed = counts.missed.sum();
         backlog = counts.backlog;
         running = counts.running.get();
         concurrency = counts.concurrency;
@@ -51,6 +53,11 @@ public final class ConsumerStats {
     /** Returns how many messages this consumer dead-lettered. Those that the broker did, after crashes, are not counted. */
     public long deadLettered() {
         return deadLettered;
+    }
+
+    /** Returns how many records Kafka deleted before they were handled. It counts offsets, which a few records may not fill. */
+    public long missed() {
+        return missed;
     }
 
     /** Returns how many messages were last seen waiting, in the broker or read ahead. Those in backoff are left out. */

@@ -258,7 +258,7 @@ public final class MessageConsumer implements AutoCloseable {
                     message -> message.id()
                             .orElseThrow(() -> new MessageRejectedException(
                                     "The message has no id, so the inbox could not tell a repeat of it")),
-                    handler);
+                    RepeatedCopies.skip(inbox, name, handler));
         }
 
         /**

@@ -10,6 +10,7 @@ public final class ConsumerCounts {
     public final LongAdder retried = new LongAdder();
     public final LongAdder deferred = new LongAdder();
     public final LongAdder deadLettered = new LongAdder();
+    public final LongAdder missed = new LongAdder();
     public final AtomicInteger running = new AtomicInteger();
     public volatile long backlog;
     public volatile int concurrency;

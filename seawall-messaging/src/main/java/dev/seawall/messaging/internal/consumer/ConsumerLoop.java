@@ -106,10 +106,7 @@ public final class ConsumerLoop {
                 settings.maxConcurrency(),
                 settings.maxReadAhead(),
                 settings.deadline().timeout());
-        if (!current.warnings().equals(counts.warnings)) {
-            counts.warnings = current.warnings();
-            counts.warnings.forEach(warning -> log(Level.WARNING, "is not fully protected: " + warning));
-        }
+        noteWarnings(current);
         current.window(tuner.concurrency, 0);
         counts.connected = current.isConnected();
         long sampled = time.nanoTime();
@@ -159,6 +156,7 @@ public final class ConsumerLoop {
         }
         long inBroker = current.backlog();
         noteConnection(current.isConnected());
+        noteWarnings(current);
         DeliveryScheduler.Sample sample = scheduler.sample();
         long backlog = inBroker + sample.waiting();
         int stuck = dispositions.stuckCount();
@@ -175,6 +173,15 @@ public final class ConsumerLoop {
         counts.stuck = stuck;
         counts.concurrency = tuner.concurrency;
         counts.saturation = tuner.saturation;
+    }
+
+    private void noteWarnings(Subscription current) {
+        counts.missed.add(current.takeMissed());
+        List<String> warnings = current.warnings();
+        warnings.stream()
+                .filter(warning -> !counts.warnings.contains(warning))
+                .forEach(warning -> log(Level.WARNING, "is not fully protected: " + warning));
+        counts.warnings = warnings;
     }
 
     private void noteConnection(boolean connected) {
