@@ -89,6 +89,11 @@ record Checkpoint(
                 lists.attempts);
     }
 
+    /** Its writer is alive, and has only lost its place in the group. So no record is to blame. */
+    Checkpoint withoutCrash() {
+        return new Checkpoint(offset, end, epoch, unfinished, false, watchUntil, new TreeSet<>(), crashes, attempts);
+    }
+
     /** Writes what fits into about that many characters. What finds a record that kills the process goes first. */
     String metadata(int room) {
         StringBuilder text = new StringBuilder(VERSION + " at=" + offset + (open ? " open" : ""));

@@ -2,16 +2,16 @@ package dev.seawall.kafka;
 
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
-import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import dev.seawall.internal.Logs;
-import dev.seawall.internal.Nanos;
 import dev.seawall.messaging.internal.SubscriptionRequest;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
+import java.util.function.Supplier;
 import org.apache.kafka.clients.consumer.ConsumerConfig;
 import org.apache.kafka.clients.producer.ProducerConfig;
 import org.apache.kafka.common.config.ConfigDef;
@@ -31,9 +31,20 @@ final class ClientSettings {
     /** The one group that this broker is for, if the properties name it. */
     final @Nullable String group;
 
+    /** That of the code which made the broker. Kafka loads login modules and plug-ins through a thread's loader. */
+    final ClassLoader loader = Objects.requireNonNullElse(
+            Thread.currentThread().getContextClassLoader(), ClientSettings.class.getClassLoader());
+
+    final StartPolicy startPolicy;
+    final InstanceIds instanceIds;
+
+    /** Whether the user wants a broker that creates topics on demand to do so for what is published. */
+    final boolean mayCreateTopics;
+
     private final Map<String, Object> common;
     private final Map<String, Object> consumer;
     private final Map<String, Object> producer;
+    private final Map<String, Object> forPublishing;
 
     ClientSettings(
             Map<String, Object> common,
@@ -46,6 +57,7 @@ final class ClientSettings {
         this.producer = new HashMap<>(common);
         consumer.putAll(forConsumers);
         producer.putAll(forProducers);
+        forPublishing = Map.copyOf(producer);
         group = text(consumer, "group.id");
         if (text(common, "bootstrap.servers") == null) {
             throw new IllegalArgumentException("Kafka's properties have no bootstrap.servers, such as kafka:9092");
@@ -56,10 +68,14 @@ final class ClientSettings {
         consumer.put("key.deserializer", ByteArrayDeserializer.class);
         consumer.put("value.deserializer", ByteArrayDeserializer.class);
         consumer.put("enable.auto.commit", false);
-        consumer.putIfAbsent("auto.offset.reset", "earliest");
+        startPolicy = new StartPolicy(Objects.requireNonNullElse(text(consumer, "auto.offset.reset"), "earliest"));
+        instanceIds = new InstanceIds(text(consumer, "group.instance.id"));
+        mayCreateTopics = Boolean.parseBoolean(text(producer, "allow.auto.create.topics"));
         consumer.putIfAbsent("isolation.level", "read_committed");
         consumer.putIfAbsent("allow.auto.create.topics", false);
         consumer.putIfAbsent("fetch.max.wait.ms", 100); // a resumed partition waits for the idle ones' fetch to end
+        consumer.putIfAbsent("max.poll.records", 100); // a poll can exceed the bound on memory by this many
+        consumer.putIfAbsent("fetch.max.bytes", 8 << 20); // a paused partition keeps its whole fetch alive
         producer.put("key.serializer", ByteArraySerializer.class);
         producer.put("value.serializer", ByteArraySerializer.class);
         producer.putIfAbsent("linger.ms", 0); // the caller waits for each batch, so nothing more would come
@@ -80,8 +96,29 @@ final class ClientSettings {
         return copy;
     }
 
+    /** Makes a client with the user's class loader, on whichever thread first needs it. Its own threads inherit that. */
+    <C> C make(Supplier<C> client) {
+        Thread thread = Thread.currentThread();
+        ClassLoader before = thread.getContextClassLoader();
+        thread.setContextClassLoader(loader);
+        try {
+            return client.get();
+        } finally {
+            thread.setContextClassLoader(before);
+        }
+    }
+
     Map<String, Object> admin() {
-        Map<String, Object> admin = new HashMap<>(common);
+        return adminWith(common);
+    }
+
+    /** Looks for the topics that are published to, so it has the producer's address and credentials. */
+    Map<String, Object> adminOfProducer() {
+        return adminWith(forPublishing);
+    }
+
+    private Map<String, Object> adminWith(Map<String, Object> properties) {
+        Map<String, Object> admin = new HashMap<>(properties);
         admin.put("default.api.timeout.ms", (int) timeout.toMillis());
         admin.put("request.timeout.ms", (int) timeout.toMillis() / 2);
         return admin;
@@ -106,11 +143,12 @@ final class ClientSettings {
     Map<String, Object> member(SubscriptionRequest request) {
         Map<String, Object> member = new HashMap<>(consumer);
         member.put("group.id", request.consumer());
-        member.putIfAbsent("max.poll.interval.ms", (int) pollInterval(request).toMillis());
+        member.put("auto.offset.reset", "none"); // see StartPolicy
+        member.compute("group.instance.id", (name, configured) -> instanceIds.of(request));
         return member;
     }
 
-    Map<String, Object> readerOfDeadLetters() {
+    Map<String, Object> reader() {
         Map<String, Object> reader = new HashMap<>(consumer);
         reader.keySet().removeIf(name -> name.startsWith("group.") || name.equals("interceptor.classes"));
         reader.put("auto.offset.reset", "earliest");
@@ -118,10 +156,9 @@ final class ClientSettings {
         return reader;
     }
 
-    /** How long the group waits for a member, during a rebalance too. By default a handling fits into it twice. */
-    Duration pollInterval(SubscriptionRequest request) {
-        long fitting = 2 * Math.min(NANOSECONDS.toMillis(Nanos.of(request.attemptTimeout())), Integer.MAX_VALUE / 2);
-        return Duration.ofMillis(millis(consumer, "max.poll.interval.ms", Math.max(KAFKAS_POLL_INTERVAL_MS, fitting)));
+    /** How long the group waits for a member, during a rebalance too. */
+    long pollIntervalNanos() {
+        return MILLISECONDS.toNanos(millis(consumer, "max.poll.interval.ms", KAFKAS_POLL_INTERVAL_MS));
     }
 
     /** How long after a confirmed commit the group cannot yet have given up on a member. */

@@ -22,11 +22,12 @@ final class Committer {
     private static final long AFTER_A_CHANGE = MILLISECONDS.toNanos(200);
     private static final long AFTER_A_FAILURE = MILLISECONDS.toNanos(50);
 
-    /** Leaves a margin within Kafka's default offset.metadata.max.bytes, of 4,096. */
-    private static final int USUAL_ROOM = 3900;
+    /** Leaves a margin for the tags within Kafka's default offset.metadata.max.bytes, of 4,096. */
+    private static final int USUAL_ROOM = 3850;
 
     private final KafkaConsumer<byte[], byte[]> consumer;
     private final RecordScheduler scheduler;
+    private final CommitTags tags;
     private final String group;
     private final long ownedFor;
     private final TimeSource clock = TimeSource.system();
@@ -36,9 +37,15 @@ final class Committer {
 
     volatile long confirmedAt;
 
-    Committer(KafkaConsumer<byte[], byte[]> consumer, RecordScheduler scheduler, String group, long ownedFor) {
+    Committer(
+            KafkaConsumer<byte[], byte[]> consumer,
+            RecordScheduler scheduler,
+            CommitTags tags,
+            String group,
+            long ownedFor) {
         this.consumer = consumer;
         this.scheduler = scheduler;
+        this.tags = tags;
         this.group = group;
         this.ownedFor = ownedFor;
     }
@@ -52,27 +59,28 @@ final class Committer {
                         || (since >= AFTER_A_CHANGE && scheduler.hasChanged());
     }
 
-    void commitProgress(Duration timeout) {
+    /** Returns whether Kafka confirmed it. */
+    boolean commitProgress(Duration timeout) {
         RecordScheduler.Commit commit = scheduler.prepareCommit();
-        failed = !commit(commit.checkpoints(), timeout);
+        failed = !commit(commit.progress(), commit.number(), timeout);
         triedAt = clock.nanoTime();
         if (!failed) {
             confirmedAt = triedAt;
             scheduler.confirm(commit, ownedFor);
         }
+        return !failed;
     }
 
     /** Returns false if Kafka did not confirm it, for a reason that passes. */
-    boolean commit(Map<Partition, Checkpoint> checkpoints, Duration timeout) {
+    boolean commit(Map<Partition, Partition.Progress> all, long number, Duration timeout) {
         Map<TopicPartition, OffsetAndMetadata> offsets = new HashMap<>();
-        checkpoints.forEach((partition, checkpoint) -> offsets.put(
-                partition.name,
-                new OffsetAndMetadata(checkpoint.offset(), room == 0 ? "" : checkpoint.metadata(room))));
+        all.forEach((partition, progress) -> {
+            String tagged = tags.write(partition.name.topic(), progress.isLeaving() ? number : 0);
+            String metadata = room == 0 ? "" : progress.checkpoint().metadata(room) + tagged;
+            offsets.put(partition.name, Partition.place(progress.checkpoint().offset(), progress.epoch(), metadata));
+        });
         try {
-            if (!offsets.isEmpty()) {
-                consumer.commitSync(offsets, timeout);
-            }
-            return true;
+            return offsets.isEmpty() || commitIfPossible(consumer, offsets, timeout);
         } catch (OffsetMetadataTooLarge tooLarge) {
             if (room == USUAL_ROOM) {
                 LOG.log(
@@ -83,8 +91,16 @@ final class Committer {
             }
             room /= 2;
             return false;
+        }
+    }
+
+    static boolean commitIfPossible(
+            KafkaConsumer<?, ?> consumer, Map<TopicPartition, OffsetAndMetadata> offsets, Duration timeout) {
+        try {
+            consumer.commitSync(offsets, timeout);
+            return true;
         } catch (RetriableException | RebalanceInProgressException | CommitFailedException passing) {
-            LOG.log(Level.DEBUG, () -> "consumer '" + group + "' could not commit: " + Failures.describe(passing));
+            LOG.log(Level.DEBUG, () -> "could not commit " + offsets.keySet() + ": " + Failures.describe(passing));
             return false;
         }
     }

@@ -17,7 +17,9 @@ final class HeldRecord {
         BEHIND_ITS_KEY,
         READY,
         HANDED_OUT,
-        IN_BACKOFF
+        IN_BACKOFF,
+        /** It was let go to make room, and will be read again. */
+        FORGOTTEN
     }
 
     final Partition partition;

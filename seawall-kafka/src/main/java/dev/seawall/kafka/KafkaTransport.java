@@ -18,15 +18,19 @@ import java.util.function.Predicate;
 final class KafkaTransport implements Transport {
     private final ClientSettings settings;
     private final Topics topics;
+    private final Topics destinations;
     private final RecordSender messages;
     private final RecordSender copies;
     private final Set<KafkaSubscription> subscriptions = ConcurrentHashMap.newKeySet();
 
     KafkaTransport(ClientSettings settings) {
         this.settings = settings;
-        this.topics = new Topics(settings);
-        this.messages = new RecordSender(settings.producer(), topics, settings.timeout);
-        this.copies = new RecordSender(settings.producerOfCopies(), topics, settings.timeout);
+        this.topics = new Topics(settings, settings.admin());
+        this.destinations = settings.adminOfProducer().equals(settings.admin())
+                ? topics
+                : new Topics(settings, settings.adminOfProducer());
+        this.messages = new RecordSender(settings, settings.producer(), destinations, settings.mayCreateTopics);
+        this.copies = new RecordSender(settings, settings.producerOfCopies(), destinations, false);
     }
 
     @Override
@@ -67,6 +71,7 @@ final class KafkaTransport implements Transport {
     @Override
     public void close() {
         topics.close();
+        destinations.close();
         subscriptions.forEach(KafkaSubscription::close);
         messages.close();
         copies.close();

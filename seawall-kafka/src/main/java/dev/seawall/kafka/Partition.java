@@ -1,5 +1,8 @@
 package dev.seawall.kafka;
 
+import static java.util.Objects.requireNonNull;
+
+import dev.seawall.internal.Nanos;
 import dev.seawall.messaging.internal.HistoryHeaders;
 import java.nio.ByteBuffer;
 import java.util.HashMap;
@@ -21,11 +24,20 @@ import org.jspecify.annotations.Nullable;
  * no memory, however far they are ahead of a stuck one. The {@link RecordScheduler}'s lock guards it.
  */
 final class Partition {
+    /**
+     * What is committed for it.
+     *
+     * @param epoch the leader epoch at the offset, or -1, by which the next reader sees whether the log was cut before it
+     * @param isLeaving whether handlers still run in it, for which the next owner must wait
+     */
+    record Progress(Checkpoint checkpoint, int epoch, boolean isLeaving) {}
+
     final TopicPartition name;
+    final boolean holdsReplays;
     final CrashWatch watch;
 
-    /** What the last owner left. It still speaks for the offsets that have not been read again. */
-    private final Checkpoint found;
+    /** What the last owner left, or this one when it shrank. It speaks for the offsets that have not been read again. */
+    private Checkpoint found;
 
     private final Map<ByteBuffer, HeldRecord> lastOfKey = new HashMap<>();
     private @Nullable HeldRecord last;
@@ -38,6 +50,20 @@ final class Partition {
     /** The offset after the last that was read. */
     long position;
 
+    /** The leader epoch at the position, or -1. */
+    int epoch;
+
+    /** When it last got records. */
+    long readAt;
+
+    volatile long committed;
+
+    /** Where Kafka has cut its log, if it has. */
+    long lostFrom = Long.MAX_VALUE;
+
+    /** Once it is no longer read, how long its handlers may go on. */
+    long handOverBy = Nanos.NEVER;
+
     int held;
     long bytes;
 
@@ -49,8 +75,10 @@ final class Partition {
 
     volatile boolean gone;
 
-    Partition(TopicPartition name, Checkpoint found) {
+    Partition(TopicPartition name, boolean holdsReplays, Checkpoint found, int epoch) {
         this.name = name;
+        this.holdsReplays = holdsReplays;
+        this.epoch = epoch;
         this.found = found;
         this.watch = new CrashWatch(found);
         this.position = found.offset();
@@ -72,9 +100,27 @@ final class Partition {
                 && record.leaderEpoch().orElse(-1) > found.epoch();
     }
 
-    /** A place that Kafka's client checks against the epoch, and goes back from if the log has been cut. */
-    OffsetAndMetadata placeOf(long offset) {
-        return new OffsetAndMetadata(offset, Optional.of(found.epoch()).filter(epoch -> epoch >= 0), "");
+    /** A place that Kafka's client checks against the epoch, so that it sees whether the log has been cut. */
+    static OffsetAndMetadata place(long offset, int epoch, String metadata) {
+        return new OffsetAndMetadata(offset, epoch < 0 ? Optional.empty() : Optional.of(epoch), metadata);
+    }
+
+    OffsetAndMetadata place() {
+        return place(position, epoch, "");
+    }
+
+    int epochOfFinished() {
+        return found.epoch();
+    }
+
+    boolean isHandedOver() {
+        return handOverBy != Nanos.NEVER;
+    }
+
+    /** How many offsets from the position up to this one have not been finished. */
+    long unfinishedBefore(long offset) {
+        long known = Math.max(position, Math.min(offset, found.end()));
+        return found.unfinished().subSet(position, known).size() + Math.max(0, offset - known);
     }
 
     /** The next offset worth reading, which is further on if the last owner finished those between. */
@@ -142,6 +188,32 @@ final class Partition {
         return follower;
     }
 
+    boolean canShrinkTo(long share) {
+        return !leaving && last != null && last.state != HeldRecord.State.HANDED_OUT && bytes - last.bytes >= share;
+    }
+
+    /** Lets go of its last records for as long as it keeps that many bytes, and moves the position back to them. */
+    void shrinkTo(long share, Consumer<HeldRecord> onForgotten) {
+        found = checkpoint(false, new TreeSet<>());
+        while (canShrinkTo(share)) {
+            HeldRecord record = requireNonNull(last);
+            position = record.offset();
+            epoch = record.record.leaderEpoch().orElse(-1);
+            remove(record);
+            record.state = HeldRecord.State.FORGOTTEN;
+            onForgotten.accept(record);
+        }
+        lastOfKey.clear();
+        forEach(each -> {
+            if (each.nextOfKey != null && each.nextOfKey.state == HeldRecord.State.FORGOTTEN) {
+                each.nextOfKey = null;
+            }
+            if (each.key != null) {
+                lastOfKey.put(each.key, each);
+            }
+        });
+    }
+
     long firstUnfinished() {
         return first == null ? position : first.offset();
     }
@@ -152,7 +224,17 @@ final class Partition {
         }
     }
 
-    Checkpoint checkpoint(boolean open, NavigableSet<Long> running) {
+    Progress progress(boolean open, NavigableSet<Long> running, boolean isLeaving) {
+        if (lostFrom != Long.MAX_VALUE) {
+            return new Progress(Checkpoint.at(Math.min(lostFrom, firstUnfinished())), -1, isLeaving);
+        }
+        return new Progress(
+                checkpoint(open, running),
+                first == null ? epoch : first.record.leaderEpoch().orElse(-1),
+                isLeaving);
+    }
+
+    private Checkpoint checkpoint(boolean open, NavigableSet<Long> running) {
         long offset = firstUnfinished();
         long end = Math.max(offset, touchedEnd);
         NavigableSet<Long> unfinished = new TreeSet<>(found.unfinished().tailSet(position, true));

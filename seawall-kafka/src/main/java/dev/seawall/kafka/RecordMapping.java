@@ -3,6 +3,8 @@ package dev.seawall.kafka;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import dev.seawall.messaging.internal.ArrivalHeaders;
+import dev.seawall.messaging.internal.ByteText;
 import dev.seawall.messaging.internal.Envelope;
 import dev.seawall.messaging.internal.HistoryHeaders;
 import java.util.LinkedHashMap;
@@ -30,12 +32,18 @@ final class RecordMapping {
 
     static ProducerRecord<byte[], byte[]> toRecord(Envelope message) {
         Headers headers = new RecordHeaders();
-        message.headers().forEach((name, value) -> headers.add(name, value.getBytes(UTF_8)));
+        message.headers().forEach((name, value) -> {
+            if (!name.equals(SentHeader.NAME) && !ArrivalHeaders.ALL.contains(name)) {
+                headers.add(name, ByteText.toBytes(value));
+            }
+        });
+        byte[] key = message.key() == null ? null : ByteText.toBytes(message.key());
+        ProducerRecord<byte[], byte[]> record = withRealValue(message.destination(), key, message.body(), headers);
         if (message.id() != null) {
-            set(headers, ID, message.id());
+            set(record.headers(), ID, message.id());
+            set(record.headers(), SentHeader.NAME, SentHeader.of(record, message.id()));
         }
-        byte[] key = message.key() == null ? null : message.key().getBytes(UTF_8);
-        return withRealValue(message.destination(), key, message.body(), headers);
+        return record;
     }
 
     /** Reads a record of the topic, or a replay. Whatever history a sender has put on it is not this group's. */
@@ -45,6 +53,17 @@ final class RecordMapping {
         if (!headers.isEmpty()) {
             id = headers.remove(ID);
             headers.keySet().removeAll(HistoryHeaders.ALL);
+            if (record.topic().equals(topic)) {
+                headers.keySet().removeAll(ArrivalHeaders.ALL);
+            } else {
+                headers.put(ArrivalHeaders.REPLAYED, "true");
+            }
+            String sent = headers.remove(SentHeader.NAME);
+            String copyOf = id == null || sent == null ? null : SentHeader.copyOf(sent, id, topic, record);
+            if (copyOf != null) {
+                headers.put(ArrivalHeaders.COPY_OF, copyOf);
+                id = null;
+            }
         }
         byte[] body = record.value() == null ? EMPTY : record.value();
         return new Envelope(
@@ -58,7 +77,13 @@ final class RecordMapping {
     static ProducerRecord<byte[], byte[]> toDeadLetter(
             String topic, String group, ConsumerRecord<byte[], byte[]> record, Map<String, String> marks) {
         Headers headers = withoutHistory(record);
-        set(headers, ID, requireNonNull(toMessage(topic, record).id()));
+        Envelope message = toMessage(topic, record);
+        set(headers, ID, requireNonNull(message.id()));
+        headers.remove(SentHeader.NAME).remove(ArrivalHeaders.COPY_OF); // its id is settled now
+        String copyOf = message.headers().get(ArrivalHeaders.COPY_OF);
+        if (copyOf != null) {
+            set(headers, ArrivalHeaders.COPY_OF, copyOf);
+        }
         headers.remove(HistoryHeaders.KEY);
         if (record.key() != null) {
             headers.add(HistoryHeaders.KEY, record.key());
@@ -133,10 +158,10 @@ final class RecordMapping {
     }
 
     private static void set(Headers headers, String name, String value) {
-        headers.remove(name).add(name, value.getBytes(UTF_8));
+        headers.remove(name).add(name, ByteText.toBytes(value));
     }
 
     private static @Nullable String text(byte @Nullable [] bytes) {
-        return bytes == null ? null : new String(bytes, UTF_8);
+        return bytes == null ? null : ByteText.of(bytes);
     }
 }

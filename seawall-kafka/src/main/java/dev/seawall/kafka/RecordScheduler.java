@@ -14,7 +14,6 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableSet;
@@ -34,16 +33,18 @@ import org.jspecify.annotations.Nullable;
  * takes its checkpoints, and the workers settle through {@link RecordDelivery}.
  */
 final class RecordScheduler {
-    private static final long MOST_BYTES = 32 << 20;
     private static final long LONGEST_WAIT_FOR_A_COMMIT = SECONDS.toNanos(5);
+
+    /** How long a handler may outlast its attempt timeout in a partition that is handed over, to write a dead letter. */
+    private static final long TIME_TO_SETTLE = SECONDS.toNanos(10);
 
     interface DeadLetterWriter {
         void write(ConsumerRecord<byte[], byte[]> record, Map<String, String> marks)
                 throws IOException, InterruptedException;
     }
 
-    /** The checkpoints of all partitions at one moment. */
-    record Commit(long number, long takenAt, Map<Partition, Checkpoint> checkpoints) {}
+    /** The progress of all partitions at one moment. */
+    record Commit(long number, long takenAt, Map<Partition, Partition.Progress> progress) {}
 
     final DeadLetterWriter deadLetters;
 
@@ -53,9 +54,11 @@ final class RecordScheduler {
     private final Map<TopicPartition, Partition> partitions = new HashMap<>();
     private final Queue<HeldRecord> ready = new PriorityQueue<>(Comparator.comparingLong(record -> record.sequence));
     private final List<HeldRecord> awaitingCommit = new ArrayList<>();
+    private final List<HeldRecord> awaitingKey = new ArrayList<>();
+    private final HandedOut handedOut = new HandedOut();
+    private final ReadAheadLimit limit;
     private int needed;
     private int readAhead;
-    private int handedOut;
     private long read;
     private long commitsTaken;
     private long commitConfirmed;
@@ -69,6 +72,7 @@ final class RecordScheduler {
         this.receiver = receiver;
         this.deadLetters = deadLetters;
         this.clock = clock;
+        this.limit = new ReadAheadLimit(partitions.values(), request.maxConcurrency() + request.maxReadAhead());
     }
 
     synchronized void window(int needed, int readAhead) {
@@ -77,8 +81,8 @@ final class RecordScheduler {
         handOut();
     }
 
-    synchronized Partition open(TopicPartition name, Checkpoint found) {
-        Partition partition = new Partition(name, found);
+    synchronized Partition open(TopicPartition name, Checkpoint found, int epoch) {
+        Partition partition = new Partition(name, !name.topic().equals(request.queue()), found, epoch);
         partitions.put(name, partition);
         commitWanted = true;
         return partition;
@@ -88,8 +92,8 @@ final class RecordScheduler {
         return partitions.get(name);
     }
 
-    synchronized long firstUnfinished(Partition partition) {
-        return partition.firstUnfinished();
+    synchronized List<Partition> beingRead() {
+        return partitions.values().stream().filter(each -> !each.isHandedOver()).toList();
     }
 
     synchronized Set<TopicPartition> partitions() {
@@ -97,7 +101,7 @@ final class RecordScheduler {
     }
 
     /** Takes the unfinished ones of the records before {@code position}. */
-    synchronized void add(Partition partition, List<HeldRecord> records, long position) {
+    synchronized void add(Partition partition, List<HeldRecord> records, long position, int epoch) {
         for (HeldRecord record : records) {
             record.sequence = read++;
             partition.add(record);
@@ -107,29 +111,37 @@ final class RecordScheduler {
         }
         changed |= position != partition.position;
         partition.position = position;
+        partition.epoch = epoch;
+        if (!records.isEmpty()) {
+            partition.readAt = clock.nanoTime();
+        }
         handOut();
     }
 
-    /** The partitions that hold enough for now. Each has its own share, so that a stuck one starves no other. */
+    /** The partitions that hold enough for now. */
     synchronized Set<TopicPartition> full() {
-        Set<TopicPartition> full = new HashSet<>();
-        for (Partition each : partitions.values()) {
-            boolean manyBytes = each.bytes >= MOST_BYTES / partitions.size();
-            if (manyBytes || each.held >= request.maxConcurrency() + request.maxReadAhead()) {
-                full.add(each.name);
-            }
+        return limit.full(handlersAreIdle());
+    }
+
+    /** Returns the partitions that have let go of records, so that idle handlers can get those of others. */
+    synchronized List<Partition> makeRoom() {
+        List<Partition> shrinking = handlersAreIdle() ? limit.toShrink(clock.nanoTime()) : List.of();
+        shrinking.forEach(each -> each.shrinkTo(limit.share(), this::abandon));
+        if (!shrinking.isEmpty()) {
+            awaitingKey.removeIf(record -> record.state == HeldRecord.State.FORGOTTEN);
         }
-        return full;
+        return shrinking;
     }
 
     /** Whether the handlers would soon be idle if the member took its time. */
     synchronized boolean isImpatient(boolean anyFull) {
         return (anyFull && readAhead >= 64)
-                || (handedOut > 0 && partitions.values().stream().anyMatch(each -> each.watch.isOn() && each.held > 0));
+                || (handedOut.count() > 0
+                        && partitions.values().stream().anyMatch(each -> each.watch.isOn() && each.held > 0));
     }
 
     synchronized long backlog(Map<TopicPartition, Long> ends) {
-        long backlog = -handedOut;
+        long backlog = -handedOut.count();
         for (Partition each : partitions.values()) {
             backlog += each.held + Math.max(0, ends.getOrDefault(each.name, 0L) - each.position);
         }
@@ -147,22 +159,32 @@ final class RecordScheduler {
 
     synchronized Commit prepareCommit() {
         long now = clock.nanoTime();
-        Map<Partition, Checkpoint> checkpoints = new HashMap<>();
+        Map<Partition, Partition.Progress> progress = new HashMap<>();
         for (Partition each : partitions.values()) {
-            each.watch.advance(each.firstUnfinished(), now);
-            checkpoints.put(each, each.checkpoint(true, each.watch.propose(each.first, needed + readAhead)));
+            if (each.isHandedOver() && (now >= each.handOverBy || running(each).isEmpty())) {
+                progress.put(each, each.progress(false, new TreeSet<>(), false));
+            } else {
+                each.watch.advance(each.firstUnfinished(), now);
+                progress.put(
+                        each,
+                        each.progress(true, each.watch.propose(each.first, needed + readAhead), each.isHandedOver()));
+            }
         }
         commitWanted = false;
         changed = false;
-        return new Commit(++commitsTaken, now, checkpoints);
+        return new Commit(++commitsTaken, now, progress);
     }
 
     /** Kafka took the commit, which proves that the partitions are ours for {@code ownedFor} from when it was sent. */
     synchronized void confirm(Commit commit, long ownedFor) {
-        for (Partition each : commit.checkpoints().keySet()) {
+        commit.progress().forEach((each, progress) -> {
             each.claimed = true;
+            each.committed = progress.checkpoint().offset();
             each.watch.confirm();
-        }
+            if (each.isHandedOver() && !progress.isLeaving()) {
+                forget(each);
+            }
+        });
         commitConfirmed = commit.number();
         ownedUntil = commit.takenAt() + ownedFor;
         ready.addAll(awaitingCommit);
@@ -176,34 +198,52 @@ final class RecordScheduler {
         among(names).forEach(each -> each.leaving = true);
         ready.removeIf(record -> record.partition.leaving);
         awaitingCommit.removeIf(record -> record.partition.leaving);
+        awaitingKey.removeIf(record -> record.partition.leaving);
         notifyAll();
+    }
+
+    /** Does the same, and forgets each once its handlers have ended and that is committed. Returns whether it has any. */
+    synchronized boolean beginHandOver(Collection<TopicPartition> names) {
+        beginLeaving(names);
+        long by = Nanos.plus(clock.nanoTime(), Nanos.plus(Nanos.of(request.attemptTimeout()), TIME_TO_SETTLE));
+        among(names).forEach(each -> each.handOverBy = Math.min(each.handOverBy, Math.min(by, Nanos.NEVER - 1)));
+        commitWanted = true;
+        return !among(names).isEmpty();
+    }
+
+    /** Their next owners will not wait much longer. */
+    synchronized void dropHandOvers() {
+        partitions.values().stream().filter(Partition::isHandedOver).toList().forEach(this::forget);
+        handOut();
     }
 
     /** Waits up to that long for their handlings to end, and returns whether they have. */
     synchronized boolean awaitIdle(Collection<TopicPartition> names, long nanos) throws InterruptedException {
-        if (among(names).stream().anyMatch(each -> !running(each).isEmpty())) {
-            NANOSECONDS.timedWait(this, nanos);
+        long until = System.nanoTime() + nanos;
+        while (among(names).stream().anyMatch(each -> !running(each).isEmpty())) {
+            if (until - System.nanoTime() <= 0) {
+                return false;
+            }
+            NANOSECONDS.timedWait(this, until - System.nanoTime());
         }
-        return among(names).stream().allMatch(each -> running(each).isEmpty());
+        return true;
     }
 
     /**
-     * Forgets these partitions, interrupts what still runs, and returns their last checkpoints.
+     * Forgets these partitions, interrupts what still runs, and returns their last progress.
      *
      * @param blameRunning whether what still runs counts as having crashed, as one that calls System.exit must
      */
-    synchronized Map<Partition, Checkpoint> drop(Collection<TopicPartition> names, boolean blameRunning) {
+    synchronized Map<Partition, Partition.Progress> drop(Collection<TopicPartition> names, boolean blameRunning) {
         beginLeaving(names);
-        Map<Partition, Checkpoint> checkpoints = new HashMap<>();
+        Map<Partition, Partition.Progress> progress = new HashMap<>();
         for (Partition each : among(names)) {
             NavigableSet<Long> blamed = blameRunning ? running(each) : new TreeSet<>();
-            checkpoints.put(each, each.checkpoint(!blamed.isEmpty(), blamed));
-            each.gone = true;
-            each.forEach(this::abandon);
-            partitions.remove(each.name);
+            progress.put(each, each.progress(!blamed.isEmpty(), blamed, false));
+            forget(each);
         }
         handOut();
-        return checkpoints;
+        return progress;
     }
 
     /** Returns false if it has taken the record back. */
@@ -264,6 +304,9 @@ final class RecordScheduler {
     }
 
     private synchronized void endBackoff(HeldRecord record) {
+        if (record.state == HeldRecord.State.FORGOTTEN) {
+            return;
+        }
         record.backoff = null;
         record.sequence = read++; // or, at an outage's one try a second, failing keys would starve the healthy ones
         makeReady(record);
@@ -277,9 +320,10 @@ final class RecordScheduler {
             return false;
         }
         if (record.partition.leaving) {
+            commitWanted = true;
             notifyAll();
         }
-        handedOut--;
+        takeBack(record);
         changed = true;
         return true;
     }
@@ -293,16 +337,18 @@ final class RecordScheduler {
 
     /** Hands out no more than can run, so that a single thread sees each partition in its own order. */
     private void handOut() {
-        while (handedOut < needed && !ready.isEmpty()) {
+        while (handedOut.count() < needed && !ready.isEmpty()) {
             if (clock.nanoTime() >= ownedUntil) {
                 commitWanted = true;
                 return;
             }
             HeldRecord record = ready.remove();
-            if (record.partition.claimed && record.partition.watch.allows(record)) {
+            if (handedOut.hasKeyOf(record)) {
+                awaitingKey.add(record);
+            } else if (record.partition.claimed && record.partition.watch.allows(record)) {
                 record.state = HeldRecord.State.HANDED_OUT;
                 record.partition.touch(record);
-                handedOut++;
+                handedOut.add(record);
                 receiver.accept(new RecordDelivery(this, record));
             } else {
                 awaitingCommit.add(record);
@@ -311,9 +357,27 @@ final class RecordScheduler {
         }
     }
 
+    private boolean handlersAreIdle() {
+        return handedOut.count() < needed && ready.isEmpty() && awaitingCommit.isEmpty();
+    }
+
+    private void takeBack(HeldRecord record) {
+        handedOut.remove(record);
+        if (!awaitingKey.isEmpty()) {
+            ready.addAll(awaitingKey);
+            awaitingKey.clear();
+        }
+    }
+
+    private void forget(Partition partition) {
+        partition.gone = true;
+        partition.forEach(this::abandon);
+        partitions.remove(partition.name);
+    }
+
     private void abandon(HeldRecord record) {
         if (record.state == HeldRecord.State.HANDED_OUT) {
-            handedOut--;
+            takeBack(record);
         }
         if (record.handler != null) {
             record.handler.interrupt();

@@ -2,7 +2,9 @@ package dev.seawall.kafka;
 
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
+import static java.util.concurrent.TimeUnit.SECONDS;
 
+import dev.seawall.TimeSource;
 import dev.seawall.internal.Logs;
 import dev.seawall.internal.Nanos;
 import dev.seawall.messaging.internal.PublishResult;
@@ -15,29 +17,40 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeoutException;
+import java.util.concurrent.atomic.AtomicLong;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.errors.InterruptException;
 import org.apache.kafka.common.errors.RetriableException;
-import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
 import org.jspecify.annotations.Nullable;
 
 /** Sends batches of records through one producer, and tells what became of each. */
 final class RecordSender {
-    /** The first look makes a broker that creates topics on demand do so. */
-    private static final int LOOKS_FOR_A_TOPIC = 2;
+    /** A producer keeps asking for a topic that it used this lately, so a look before each batch would prevent nothing. */
+    private static final long KNOWN_FOR = SECONDS.toNanos(60);
+
+    private static final int MOST_KNOWN_TOPICS = 10_000;
+
+    /** After this many timeouts with no word on any record, the producer's own thread is taken for dead. */
+    private static final int SILENT_TIMEOUTS = 3;
 
     private final LazyClient<KafkaProducer<byte[], byte[]>> producer;
     private final Topics topics;
+    private final boolean mayCreateTopics;
     private final long timeout;
+    private final Map<String, Long> lastStoredIn = new ConcurrentHashMap<>();
+    private final AtomicLong silentSince = new AtomicLong(Nanos.NEVER);
 
-    RecordSender(Map<String, Object> properties, Topics topics, Duration timeout) {
-        this.producer = new LazyClient<>(() -> new KafkaProducer<>(properties), client -> client.close(Duration.ZERO));
+    RecordSender(ClientSettings settings, Map<String, Object> properties, Topics topics, boolean mayCreateTopics) {
+        this.producer = new LazyClient<>(
+                () -> settings.make(() -> new KafkaProducer<>(properties)), client -> client.close(Duration.ZERO));
         this.topics = topics;
-        this.timeout = timeout.toNanos();
+        this.mayCreateTopics = mayCreateTopics;
+        this.timeout = settings.timeout.toNanos();
     }
 
     List<PublishResult> send(List<ProducerRecord<byte[], byte[]>> batch) throws InterruptedException {
@@ -51,15 +64,6 @@ final class RecordSender {
             return sendWith(client, batch);
         } catch (InterruptException e) {
             throw Failures.interrupted();
-        }
-    }
-
-    /** Sends records that must all be stored. */
-    void sendAll(List<ProducerRecord<byte[], byte[]>> batch) throws IOException, InterruptedException {
-        for (PublishResult result : send(batch)) {
-            if (!result.isSent()) {
-                throw new IOException(result.reason());
-            }
         }
     }
 
@@ -93,8 +97,10 @@ final class RecordSender {
                 results.add(pending.get(i).get(until - System.nanoTime(), NANOSECONDS));
             } catch (TimeoutException | ExecutionException e) {
                 results.add(late(batch.get(i).topic()));
+                noteSilence(client);
             }
         }
+        noteTopics(batch, results);
         if (results.stream().anyMatch(PublishResult::isSent)) { // so it is only some partitions that are away
             results.replaceAll(result -> result.isOutage() ? PublishResult.busy(result.reason()) : result);
         }
@@ -109,10 +115,10 @@ final class RecordSender {
             if (System.nanoTime() - until >= 0) { // each send may block while the buffer is full
                 result.complete(late(record.topic()));
             } else {
-                client.send(
-                        record,
-                        (stored, failure) -> result.complete(
-                                failure == null ? PublishResult.SENT : Failures.ofSend(record.topic(), failure)));
+                client.send(record, (stored, failure) -> {
+                    silentSince.lazySet(Nanos.NEVER);
+                    result.complete(failure == null ? PublishResult.SENT : Failures.ofSend(record.topic(), failure));
+                });
             }
         } catch (InterruptException e) {
             throw e;
@@ -123,30 +129,54 @@ final class RecordSender {
         return result;
     }
 
+    /** The admin client looks first, since a producer's look makes a broker that creates topics on demand do so. */
     private @Nullable PublishResult obstacleTo(KafkaProducer<byte[], byte[]> client, String topic, long until)
             throws InterruptedException {
-        for (int missing = 0; ; ) {
-            try {
-                client.partitionsFor(topic);
-                return null;
-            } catch (RetriableException unknown) {
+        Long stored = lastStoredIn.get(topic);
+        boolean known = mayCreateTopics || (stored != null && System.nanoTime() - stored < KNOWN_FOR);
+        try {
+            while (!(known && hasPartitions(client, topic))) {
                 if (System.nanoTime() - until >= 0) {
                     return late(topic);
                 }
-            } catch (InterruptException e) {
-                throw e;
-            } catch (KafkaException | IllegalStateException refused) {
-                return Failures.ofSend(topic, refused);
+                topics.describeNew(topic); // and the producer does not tell a missing topic from a missing broker
+                known = true;
             }
-            try { // the producer does not tell a missing topic from a missing broker
-                topics.describe(topic);
-            } catch (UnknownTopicOrPartitionException e) {
-                if (++missing == LOOKS_FOR_A_TOPIC || System.nanoTime() - until >= 0) {
-                    return Failures.ofSend(topic, e);
-                }
-            } catch (KafkaException | IOException e) {
-                return Failures.ofSend(topic, e);
+            return null;
+        } catch (InterruptException e) {
+            throw e;
+        } catch (KafkaException | IllegalStateException | IOException refused) {
+            return Failures.ofSend(topic, refused);
+        }
+    }
+
+    private boolean hasPartitions(KafkaProducer<byte[], byte[]> client, String topic) {
+        try {
+            client.partitionsFor(topic);
+            return true;
+        } catch (RetriableException unknown) {
+            noteSilence(client);
+            return false;
+        }
+    }
+
+    private void noteTopics(List<ProducerRecord<byte[], byte[]>> batch, List<PublishResult> results) {
+        if (lastStoredIn.size() >= MOST_KNOWN_TOPICS) {
+            lastStoredIn.clear();
+        }
+        Long now = System.nanoTime();
+        for (int i = 0; i < batch.size(); i++) {
+            if (results.get(i).isSent()) {
+                lastStoredIn.put(batch.get(i).topic(), now);
             }
+        }
+    }
+
+    private void noteSilence(KafkaProducer<byte[], byte[]> client) {
+        long now = TimeSource.system().nanoTime();
+        if (now - silentSince.accumulateAndGet(now, Math::min) >= SILENT_TIMEOUTS * timeout) {
+            silentSince.set(Nanos.NEVER);
+            producer.discard(client);
         }
     }
 

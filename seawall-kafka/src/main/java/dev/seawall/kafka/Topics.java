@@ -7,53 +7,47 @@ import dev.seawall.internal.Logs;
 import dev.seawall.internal.Nanos;
 import java.io.IOException;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeoutException;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.AlterConfigOp;
 import org.apache.kafka.clients.admin.ConfigEntry;
 import org.apache.kafka.clients.admin.DescribeTopicsOptions;
 import org.apache.kafka.clients.admin.ListOffsetsResult;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.admin.OffsetSpec;
+import org.apache.kafka.clients.admin.RecordsToDelete;
 import org.apache.kafka.clients.admin.TopicDescription;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.KafkaFuture;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.Uuid;
 import org.apache.kafka.common.acl.AclOperation;
 import org.apache.kafka.common.config.ConfigResource;
-import org.apache.kafka.common.config.TopicConfig;
-import org.apache.kafka.common.errors.ApiException;
 import org.apache.kafka.common.errors.AuthorizationException;
-import org.apache.kafka.common.errors.RetriableException;
-import org.apache.kafka.common.errors.TopicAuthorizationException;
-import org.apache.kafka.common.errors.TopicExistsException;
 import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
-import org.jspecify.annotations.Nullable;
 
-/** Looks at topics, and creates the two that stand beside a consumed one. Their names are a stored format. */
+/** The calls to Kafka's admin client, each within the broker's timeout. They throw Kafka's own exceptions. */
 final class Topics {
     private static final String DEAD = ".seawall-dead";
     private static final String REPLAY = ".seawall-replay";
     private static final int LONGEST_NAME = 249 - REPLAY.length();
-
-    /** For a dead letter's own headers. */
-    private static final int EXTRA_BYTES = 64 << 10;
-
-    /** What a consumer of a topic finds. */
-    record Layout(boolean hasReplays, List<String> warnings) {}
+    private static final int LOOKS_FOR_A_NEW_TOPIC = 10;
 
     private final LazyClient<Admin> admin;
     private final Duration timeout;
 
-    Topics(ClientSettings settings) {
-        this.admin = new LazyClient<>(() -> Admin.create(settings.admin()), client -> client.close(Duration.ZERO));
+    Topics(ClientSettings settings, Map<String, Object> properties) {
+        this.admin = new LazyClient<>(
+                () -> settings.make(() -> Admin.create(properties)), client -> client.close(Duration.ZERO));
         this.timeout = settings.timeout;
     }
 
@@ -72,13 +66,47 @@ final class Topics {
         }
     }
 
-    /** Throws Kafka's own exception, such as for a topic that does not exist. */
+    static boolean forbids(TopicDescription topic, AclOperation use) {
+        Set<AclOperation> allowed = topic.authorizedOperations();
+        return allowed != null && !allowed.isEmpty() && !allowed.contains(use); // some services tell nothing
+    }
+
+    /** Unlike a producer's look at a topic, this never makes the broker create it. */
     TopicDescription describe(String topic) throws IOException, InterruptedException {
         DescribeTopicsOptions options = new DescribeTopicsOptions().includeAuthorizedOperations(true);
-        return answer(requireNonNull(admin.get()
-                .describeTopics(List.of(topic), options)
-                .topicNameValues()
-                .get(topic)));
+        return ask(
+                client -> requireNonNull(client.describeTopics(List.of(topic), options)
+                        .topicNameValues()
+                        .get(topic)),
+                timeout);
+    }
+
+    /** Does the same for a topic that may have been created a moment ago, which not every broker knows at once. */
+    TopicDescription describeNew(String topic) throws IOException, InterruptedException {
+        for (int looks = 1; ; looks++) {
+            try {
+                return describe(topic);
+            } catch (UnknownTopicOrPartitionException missing) {
+                if (looks == LOOKS_FOR_A_NEW_TOPIC) {
+                    throw missing;
+                }
+                MILLISECONDS.sleep(100);
+            }
+        }
+    }
+
+    String clusterId() throws IOException, InterruptedException {
+        return Objects.toString(ask(client -> client.describeCluster().clusterId(), timeout));
+    }
+
+    /** Whether these topics still have these ids. One that was deleted and made again has another. */
+    boolean stillHave(Map<String, Uuid> ids, Duration patience) throws IOException, InterruptedException {
+        return ask(client -> stillHave(client, ids), patience);
+    }
+
+    /** Asks the same without waiting for the answer. */
+    KafkaFuture<Boolean> stillHave(Map<String, Uuid> ids) throws IOException {
+        return stillHave(admin.get(), ids);
     }
 
     /** Asks where these partitions end, without waiting for the answer. */
@@ -89,116 +117,80 @@ final class Topics {
         return admin.get().listOffsets(latest).all();
     }
 
-    /** Creates what is missing beside the topic, and says what a consumer then lacks. */
-    Layout prepare(String topic) throws IOException, InterruptedException {
+    void create(NewTopic topic) throws IOException, InterruptedException {
+        ask(client -> client.createTopics(List.of(topic)).all(), timeout);
+    }
+
+    /** Empty if this user may not see them, or the topic is so new that the broker which was asked does not know it. */
+    Map<String, ConfigEntry> settingsOf(String topic) throws IOException, InterruptedException {
+        ConfigResource resource = new ConfigResource(ConfigResource.Type.TOPIC, topic);
         try {
-            TopicDescription source = describe(topic);
-            if (forbids(source, AclOperation.READ)) {
-                throw new TopicAuthorizationException(Set.of(topic));
-            }
-            List<String> warnings = new ArrayList<>();
-            String dead = deadLettersOf(topic);
-            String problem = provide(dead, source, TopicConfig.CLEANUP_POLICY_COMPACT, AclOperation.WRITE);
-            if (problem != null) {
-                warnings.add(problem + ", so a record that keeps failing holds up its key. Create it with"
-                        + " cleanup.policy=compact, and let this user write to it");
-            } else if (expires(dead)) {
-                warnings.add(
-                        "topic '" + dead + "' deletes dead letters as they age. Set its cleanup.policy to compact");
-            }
-            problem = provide(replaysOf(topic), source, TopicConfig.CLEANUP_POLICY_DELETE, AclOperation.READ);
-            if (problem != null) {
-                warnings.add(
-                        problem + ", so replayed dead letters do not arrive. Create it, and let this user read it");
-            }
-            return new Layout(problem == null, List.copyOf(warnings));
-        } catch (KafkaException e) {
-            throw Failures.ofRead(topic, e);
+            return ask(
+                            client -> requireNonNull(client.describeConfigs(List.of(resource))
+                                    .values()
+                                    .get(resource)),
+                            timeout)
+                    .entries()
+                    .stream()
+                    .filter(entry -> entry.value() != null)
+                    .collect(Collectors.toMap(ConfigEntry::name, entry -> entry));
+        } catch (AuthorizationException | UnknownTopicOrPartitionException hidden) {
+            return Map.of();
         }
+    }
+
+    void change(String topic, Map<String, String> settings) throws IOException, InterruptedException {
+        List<AlterConfigOp> changes = settings.entrySet().stream()
+                .map(each ->
+                        new AlterConfigOp(new ConfigEntry(each.getKey(), each.getValue()), AlterConfigOp.OpType.SET))
+                .toList();
+        ConfigResource resource = new ConfigResource(ConfigResource.Type.TOPIC, topic);
+        ask(client -> client.incrementalAlterConfigs(Map.of(resource, changes)).all(), timeout);
+    }
+
+    /** Zero if the group has committed nothing there, or this user may not see that. */
+    long committed(String group, TopicPartition partition) throws IOException, InterruptedException {
+        try {
+            OffsetAndMetadata stored = ask(
+                            client -> client.listConsumerGroupOffsets(group).partitionsToOffsetAndMetadata(), timeout)
+                    .get(partition);
+            return stored == null ? 0 : stored.offset();
+        } catch (AuthorizationException hidden) {
+            return 0;
+        }
+    }
+
+    void deleteBefore(TopicPartition partition, long offset) throws IOException, InterruptedException {
+        ask(
+                client -> client.deleteRecords(Map.of(partition, RecordsToDelete.beforeOffset(offset)))
+                        .all(),
+                timeout);
     }
 
     void close() {
         admin.close();
     }
 
-    /** Returns why the topic cannot be used, or null. */
-    private @Nullable String provide(String topic, TopicDescription source, String cleanUp, AclOperation use)
+    private static KafkaFuture<Boolean> stillHave(Admin client, Map<String, Uuid> ids) {
+        return client.describeTopics(ids.keySet())
+                .allTopicNames()
+                .thenApply(now -> now.values().stream()
+                        .allMatch(topic -> Objects.equals(topic.topicId(), ids.get(topic.name()))));
+    }
+
+    private <T> T ask(Function<Admin, KafkaFuture<T>> call, Duration patience)
             throws IOException, InterruptedException {
-        String forbidden = "this user may not " + use.name().toLowerCase(Locale.ROOT) + " topic '" + topic + "'";
+        Admin client = admin.get();
         try {
-            return forbids(describe(topic), use) ? forbidden : null;
-        } catch (AuthorizationException hidden) {
-            return forbidden;
-        } catch (UnknownTopicOrPartitionException missing) {
-            return create(topic, source, cleanUp);
-        }
-    }
-
-    private @Nullable String create(String topic, TopicDescription source, String cleanUp)
-            throws IOException, InterruptedException {
-        Map<String, String> config = new HashMap<>(Map.of(TopicConfig.CLEANUP_POLICY_CONFIG, cleanUp));
-        Map<String, String> ofSource = configOf(source.name());
-        String largest = ofSource.get(TopicConfig.MAX_MESSAGE_BYTES_CONFIG);
-        if (largest != null) {
-            long roomy = Math.min(Long.parseLong(largest) + EXTRA_BYTES, Integer.MAX_VALUE);
-            config.put(TopicConfig.MAX_MESSAGE_BYTES_CONFIG, Long.toString(roomy));
-        }
-        String inSync = ofSource.get(TopicConfig.MIN_IN_SYNC_REPLICAS_CONFIG);
-        if (inSync != null) {
-            config.put(TopicConfig.MIN_IN_SYNC_REPLICAS_CONFIG, inSync);
-        }
-        short replicas = (short) source.partitions().get(0).replicas().size();
-        try {
-            answer(admin.get()
-                    .createTopics(List.of(new NewTopic(topic, 1, replicas).configs(config)))
-                    .all());
-            return null;
-        } catch (TopicExistsException byAnotherInstance) {
-            return null;
-        } catch (RetriableException passing) {
-            throw passing;
-        } catch (ApiException refused) {
-            return "topic '" + topic + "' is missing and cannot be created (" + Failures.describe(refused) + ")";
-        }
-    }
-
-    private boolean expires(String topic) throws IOException, InterruptedException {
-        Map<String, String> config = configOf(topic);
-        return config.getOrDefault(TopicConfig.CLEANUP_POLICY_CONFIG, "").contains(TopicConfig.CLEANUP_POLICY_DELETE)
-                && !("-1".equals(config.get(TopicConfig.RETENTION_MS_CONFIG))
-                        && "-1".equals(config.get(TopicConfig.RETENTION_BYTES_CONFIG)));
-    }
-
-    /** Empty if this user may not see it, or the topic is so new that the broker which was asked does not know it. */
-    private Map<String, String> configOf(String topic) throws IOException, InterruptedException {
-        ConfigResource resource = new ConfigResource(ConfigResource.Type.TOPIC, topic);
-        try {
-            return answer(requireNonNull(admin.get()
-                            .describeConfigs(List.of(resource))
-                            .values()
-                            .get(resource)))
-                    .entries()
-                    .stream()
-                    .filter(entry -> entry.value() != null)
-                    .collect(Collectors.toMap(ConfigEntry::name, ConfigEntry::value));
-        } catch (AuthorizationException | UnknownTopicOrPartitionException hidden) {
-            return Map.of();
-        }
-    }
-
-    private static boolean forbids(TopicDescription topic, AclOperation use) {
-        Set<AclOperation> allowed = topic.authorizedOperations();
-        return allowed != null && !allowed.isEmpty() && !allowed.contains(use); // some services tell nothing
-    }
-
-    private <T> T answer(KafkaFuture<T> call) throws InterruptedException {
-        try {
-            return call.get(timeout.toMillis(), MILLISECONDS);
+            return call.apply(client).get(patience.toMillis(), MILLISECONDS);
         } catch (ExecutionException e) {
+            if (e.getCause() instanceof org.apache.kafka.common.errors.TimeoutException) {
+                admin.discard(client); // one whose thread has died fails every call like this
+            }
             throw e.getCause() instanceof KafkaException failure ? failure : new KafkaException(e.getCause());
         } catch (TimeoutException e) {
             throw new org.apache.kafka.common.errors.TimeoutException(
-                    "no answer in " + Nanos.describe(timeout.toNanos()));
+                    "no answer in " + Nanos.describe(patience.toNanos()));
         }
     }
 }

@@ -1,7 +1,6 @@
 package dev.seawall.kafka;
 
 import static dev.seawall.kafka.SharedKafka.put;
-import static java.time.Duration.ofSeconds;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -9,9 +8,11 @@ import static org.awaitility.Awaitility.await;
 
 import dev.seawall.messaging.Broker;
 import dev.seawall.messaging.DeadLetter;
+import dev.seawall.messaging.Message;
 import dev.seawall.messaging.MessageConsumer;
 import dev.seawall.messaging.MessageRejectedException;
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -21,11 +22,8 @@ import java.util.Set;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
-import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.producer.ProducerRecord;
-import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.header.Header;
-import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -66,28 +64,55 @@ class DeadLettersTest extends KafkaFixture {
         ProducerRecord<byte[], byte[]> sent = new ProducerRecord<>(queue, garbage, null);
         sent.headers().add("h", garbage).add("h", null);
         SharedKafka.PRODUCER.send(sent).get();
-        MessageConsumer consumer = start(consumer().handle(message -> {
+        MessageConsumer.Builder refusing = consumer().handle(message -> {
             throw new MessageRejectedException("no");
-        }));
-        awaitDead(1);
+        });
+        try (MessageConsumer first = start(refusing)) {
+            await().until(() -> first.stats().deadLettered() == 1);
+        }
 
         broker.replayDeadLetters(queue, any -> true);
 
-        await().until(() -> consumer.stats().deadLettered() == 2);
+        ConsumerRecord<byte[], byte[]> replay =
+                SharedKafka.read(Topics.replaysOf(queue), 1).get(0);
+        assertThat(replay.key()).isEqualTo(garbage);
+        assertThat(replay.value()).isNull();
+        assertThat(replay.headers().headers("h")).extracting(Header::value).containsExactly(garbage, null);
+        MessageConsumer second = start(refusing);
+        await().until(() -> second.stats().deadLettered() == 1);
         assertThat(broker.deadLetters(queue, 10))
                 .as("the replay's own failure is not deleted with the first")
                 .hasSize(1);
-        try (var reader = new KafkaConsumer<>(
-                SharedKafka.with(Map.of("auto.offset.reset", "earliest")),
-                new ByteArrayDeserializer(),
-                new ByteArrayDeserializer())) {
-            reader.assign(List.of(new TopicPartition(Topics.replaysOf(queue), 0)));
-            ConsumerRecord<byte[], byte[]> replay =
-                    reader.poll(ofSeconds(30)).iterator().next();
-            assertThat(replay.key()).isEqualTo(garbage);
-            assertThat(replay.value()).isNull();
-            assertThat(replay.headers().headers("h")).extracting(Header::value).containsExactly(garbage, null);
+    }
+
+    @Test
+    void aPlainProducersBinaryKeysAndHeadersStayDistinct_andCanBeSentOn() throws Exception {
+        String next = queue + "-next";
+        createTopic(1);
+        SharedKafka.create(next, 1, Map.of());
+        List<byte[]> keys = List.of(
+                ByteBuffer.allocate(8).putLong(128).array(),
+                ByteBuffer.allocate(8).putLong(200).array());
+        for (byte[] key : keys) {
+            ProducerRecord<byte[], byte[]> sent = new ProducerRecord<>(queue, key, key);
+            sent.headers().add("h", key);
+            SharedKafka.PRODUCER.send(sent).get();
         }
+
+        start(consumer().handle(message -> {
+            handled.add(message.key().get());
+            broker.publish(Message.to(next)
+                    .key(message.key().get())
+                    .header("h", message.headers().get("h"))
+                    .build());
+        }));
+
+        var sentOn = SharedKafka.read(next, 2);
+        assertThat(handled).doesNotHaveDuplicates();
+        assertThat(sentOn).extracting(ConsumerRecord::key).containsExactlyElementsOf(keys);
+        assertThat(sentOn)
+                .extracting(record -> record.headers().lastHeader("h").value())
+                .containsExactlyElementsOf(keys);
     }
 
     @Test

@@ -2,7 +2,9 @@ package dev.seawall.kafka;
 
 import static dev.seawall.kafka.SharedKafka.committed;
 import static dev.seawall.kafka.SharedKafka.put;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.time.Duration.ofMillis;
+import static java.time.Duration.ofMinutes;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -23,6 +25,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Supplier;
 import org.apache.kafka.clients.admin.RemoveMembersFromConsumerGroupOptions;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
+import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.TopicPartition;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -68,6 +71,56 @@ class RebalanceTest extends KafkaFixture {
                         assertThat(List.copyOf(numbers)).hasSize(100).isSorted().doesNotHaveDuplicates());
     }
 
+    /** At least one of the three slow partitions moves, and the default assignor takes all of them away first. */
+    @ParameterizedTest
+    @ValueSource(strings = {"classic", "cooperative", "consumer"})
+    void aSlowHandlerHoldsUpOnlyItsOwnPartitionInARebalance(String kind) throws Exception {
+        createTopic(4);
+        Map<String, Object> properties = protocol(kind.equals("consumer") ? kind : "classic");
+        if (kind.equals("cooperative")) {
+            properties.put(
+                    "partition.assignment.strategy", "org.apache.kafka.clients.consumer.CooperativeStickyAssignor");
+        }
+        Broker shared = brokerWith(properties);
+        CountDownLatch release = new CountDownLatch(1);
+        Runnable another = () -> start(consumer(group, shared)
+                .concurrency(8)
+                .attemptTimeout(ofMinutes(2))
+                .handle(message -> {
+                    handled.add(message.text());
+                    if (message.text().startsWith("slow")) {
+                        release.await();
+                    }
+                }));
+        another.run();
+        for (int partition : List.of(0, 1, 3)) {
+            putInto(partition, "slow" + partition);
+            putInto(partition, "behind" + partition);
+        }
+        await().until(() -> handled.size() == 3);
+
+        another.run();
+        await().until(() ->
+                SharedKafka.ADMIN.describeConsumerGroups(List.of(group)).all().get().get(group).members().stream()
+                                .filter(member -> member.assignment().topicPartitions().stream()
+                                        .anyMatch(each -> each.topic().equals(queue)))
+                                .count()
+                        == 2);
+        putInto(2, "beside");
+
+        await().until(() -> handled.contains("beside"));
+        assertThat(handled).containsExactlyInAnyOrder("slow0", "slow1", "slow3", "beside");
+        release.countDown();
+        await().untilAsserted(() -> assertThat(handled)
+                .containsExactlyInAnyOrder("slow0", "slow1", "slow3", "beside", "behind0", "behind1", "behind3"));
+    }
+
+    private void putInto(int partition, String text) throws Exception {
+        SharedKafka.PRODUCER
+                .send(new ProducerRecord<>(queue, partition, new byte[] {(byte) partition}, text.getBytes(UTF_8)))
+                .get();
+    }
+
     @ParameterizedTest
     @ValueSource(strings = {"classic", "consumer"})
     void aHandlerThatOutlastsThePollIntervalKeepsTheMembership(String kind) throws Exception {
@@ -90,7 +143,7 @@ class RebalanceTest extends KafkaFixture {
 
         await().until(() -> committed(group, queue) == 3000);
         assertThat(handled).hasSize(3000);
-        assertThat(consumer.stats().warnings()).singleElement().asString().contains("max.poll.interval.ms");
+        assertThat(consumer.stats().warnings()).isEmpty();
     }
 
     @Test

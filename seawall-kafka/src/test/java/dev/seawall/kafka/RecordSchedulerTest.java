@@ -31,6 +31,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 class RecordSchedulerTest {
     private static final TopicPartition NAME = new TopicPartition("t", 0);
     private static final long OWNED_FOR = SECONDS.toNanos(3);
+    private static final byte[] LARGE = new byte[4 << 20];
 
     private final ManualTime time = ManualTime.create();
     private final List<Delivery> handedOut = new ArrayList<>();
@@ -51,22 +52,24 @@ class RecordSchedulerTest {
                 },
                 (record, marks) -> {},
                 time);
-        partition = scheduler.open(NAME, Checkpoint.read(stored.offset(), stored.metadata()));
+        partition = scheduler.open(NAME, Checkpoint.read(stored.offset(), stored.metadata()), -1);
         scheduler.window(4, 0);
     }
 
     private void read(long offset, String key, int bytes) {
-        var record = new ConsumerRecord<>("t", 0, offset, key.getBytes(UTF_8), new byte[bytes]);
+        var record = new ConsumerRecord<>(
+                "t", 0, offset, key.getBytes(UTF_8), bytes == LARGE.length ? LARGE : new byte[bytes]);
         Envelope message = new Envelope(Long.toString(offset), key, "t", Map.of(), record.value());
         scheduler.add(
                 partition,
                 partition.wasFinished(offset) ? List.of() : List.of(new HeldRecord(partition, record, message)),
-                offset + 1);
+                offset + 1,
+                -1);
     }
 
     private void commit(int room) {
         RecordScheduler.Commit commit = scheduler.prepareCommit();
-        Checkpoint checkpoint = commit.checkpoints().get(partition);
+        Checkpoint checkpoint = commit.progress().get(partition).checkpoint();
         stored = new OffsetAndMetadata(checkpoint.offset(), checkpoint.metadata(room));
         scheduler.confirm(commit, OWNED_FOR);
     }
@@ -95,8 +98,13 @@ class RecordSchedulerTest {
                     assertThat(stored.metadata().length()).isLessThan(room + 50);
                 } else if (choice < 30) {
                     time.advance(ofMillis(300));
+                    scheduler.makeRoom();
                 } else if (choice < 110 && next != null && scheduler.full().isEmpty()) {
-                    read(next, log.get(next), 0);
+                    // Like a poll, it can bring more than fits, and some seeds' records are large enough for that.
+                    int bytes = seed % 2 == 0 ? 0 : LARGE.length;
+                    log.tailMap(next).entrySet().stream()
+                            .limit(6)
+                            .forEach(each -> read(each.getKey(), each.getValue(), bytes));
                 } else if (!handedOut.isEmpty()) {
                     Delivery delivery = handedOut.remove(random.nextInt(handedOut.size()));
                     long offset = Long.parseLong(delivery.envelope().id());

@@ -138,9 +138,9 @@ class RefusalsTest extends KafkaFixture {
     }
 
     @Test
-    void deadLettersThatWouldExpireAreWarnedOf() throws Exception {
+    void aRetentionThatSomebodyChoseForTheDeadLettersIsKept_andWarnedOf() throws Exception {
         createTopic(1);
-        SharedKafka.create(Topics.deadLettersOf(queue), 1, Map.of());
+        SharedKafka.create(Topics.deadLettersOf(queue), 1, Map.of("retention.ms", "86400000"));
 
         assertThat(start(consumer()).stats().warnings())
                 .singleElement()

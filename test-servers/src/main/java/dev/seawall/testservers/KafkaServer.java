@@ -67,6 +67,11 @@ public final class KafkaServer extends PrivateServer {
         return cluster.stream().map(node -> "127.0.0.1:" + node.port()).collect(joining(","));
     }
 
+    /** The file with a partition's first records. Cutting it while the node is down loses them, as a crash can. */
+    public Path firstSegment(String topic, int partition) {
+        return directory.resolve("data").resolve(topic + "-" + partition).resolve("0".repeat(20) + ".log");
+    }
+
     @Override
     protected ProcessBuilder command() throws IOException {
         Path file = directory.resolve("server.properties");
