@@ -1,9 +1,9 @@
 package dev.seawall.rabbitmq;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import com.rabbitmq.client.AMQP.BasicProperties;
+import com.rabbitmq.client.LongString;
 import dev.seawall.internal.Nanos;
+import dev.seawall.messaging.internal.ByteText;
 import dev.seawall.messaging.internal.Envelope;
 import dev.seawall.messaging.internal.HistoryHeaders;
 import dev.seawall.messaging.internal.PropertyHeaders;
@@ -25,10 +25,11 @@ record AmqpMessage(String exchange, String routingKey, BasicProperties propertie
             Set.of("x-death", "x-delivery-count", "x-acquired-count", "CC", "BCC");
 
     static AmqpMessage of(String exchange, Envelope envelope) {
-        Map<String, Object> headers = new LinkedHashMap<>(envelope.headers());
+        Map<String, Object> headers = new LinkedHashMap<>();
+        envelope.headers().forEach((name, value) -> headers.put(name, toField(value)));
         headers.keySet().removeIf(name -> isBrokersOwn(name) || PropertyHeaders.ALL.contains(name));
         if (envelope.key() != null) {
-            headers.put(HistoryHeaders.KEY, envelope.key());
+            headers.put(HistoryHeaders.KEY, toField(envelope.key()));
         }
         BasicProperties properties = new BasicProperties.Builder()
                 .deliveryMode(PERSISTENT)
@@ -92,7 +93,7 @@ record AmqpMessage(String exchange, String routingKey, BasicProperties propertie
         Map<String, String> headers = new LinkedHashMap<>();
         headers().forEach((name, value) -> {
             if (value != null && !isBrokersOwn(name) && !name.equals(FIRST_ROUTING_KEY)) {
-                headers.put(name, value instanceof byte[] bytes ? new String(bytes, UTF_8) : value.toString());
+                headers.put(name, toText(value));
             }
         });
         PropertyHeaders.put(
@@ -153,6 +154,17 @@ record AmqpMessage(String exchange, String routingKey, BasicProperties propertie
         headers.putIfAbsent(HistoryHeaders.ATTEMPTS, "0");
         headers.put(HistoryHeaders.EXPIRES_AT, Long.toString(second.getTime() + 1000 + timeToLive));
         return with(headers);
+    }
+
+    private static Object toField(String text) {
+        return ByteText.isUtf8(text) ? text : ByteText.toBytes(text);
+    }
+
+    private static String toText(Object field) {
+        if (field instanceof LongString string) { // some clients put any bytes into one
+            return ByteText.of(string.getBytes());
+        }
+        return field instanceof byte[] bytes ? ByteText.of(bytes) : field.toString();
     }
 
     private static long millis(@Nullable Object value) {

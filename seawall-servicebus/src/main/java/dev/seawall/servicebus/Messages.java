@@ -5,13 +5,17 @@ import static java.nio.charset.StandardCharsets.US_ASCII;
 import com.azure.core.amqp.models.AmqpMessageBodyType;
 import com.azure.messaging.servicebus.ServiceBusMessage;
 import com.azure.messaging.servicebus.ServiceBusReceivedMessage;
+import dev.seawall.messaging.internal.ByteText;
 import dev.seawall.messaging.internal.Envelope;
 import dev.seawall.messaging.internal.HistoryHeaders;
 import dev.seawall.messaging.internal.PropertyHeaders;
+import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Objects;
 import java.util.UUID;
+import org.apache.qpid.proton.amqp.Binary;
+import org.jspecify.annotations.Nullable;
 
 /** Translates between envelopes and the SDK's messages. */
 final class Messages {
@@ -22,7 +26,8 @@ final class Messages {
 
     static ServiceBusMessage outgoing(Envelope envelope) {
         ServiceBusMessage message = new ServiceBusMessage(envelope.body());
-        message.getApplicationProperties().putAll(envelope.headers());
+        envelope.headers()
+                .forEach((name, value) -> message.getApplicationProperties().put(name, toProperty(value)));
         message.getApplicationProperties().keySet().removeAll(PropertyHeaders.ALL);
         String contentType = envelope.headers().get(PropertyHeaders.CONTENT_TYPE);
         if (contentType != null && !US_ASCII.newEncoder().canEncode(contentType)) { // or it would arrive changed
@@ -35,7 +40,7 @@ final class Messages {
             message.setMessageId(envelope.id());
         }
         if (envelope.key() != null) {
-            message.getApplicationProperties().put(HistoryHeaders.KEY, envelope.key());
+            message.getApplicationProperties().put(HistoryHeaders.KEY, toProperty(envelope.key()));
         }
         return message;
     }
@@ -50,6 +55,18 @@ final class Messages {
         return copy.setMessageId(UUID.randomUUID().toString());
     }
 
+    private static Object toProperty(String text) {
+        return ByteText.isUtf8(text) ? text : new Binary(ByteText.toBytes(text));
+    }
+
+    private static String toText(@Nullable Object property) {
+        if (property instanceof Binary bytes) {
+            return ByteText.of(Arrays.copyOfRange(
+                    bytes.getArray(), bytes.getArrayOffset(), bytes.getArrayOffset() + bytes.getLength()));
+        }
+        return String.valueOf(property);
+    }
+
     /** The SDK cannot give an AMQP value or sequence as bytes. */
     static boolean hasBytes(ServiceBusReceivedMessage message) {
         return message.getRawAmqpMessage().getBody().getBodyType() == AmqpMessageBodyType.DATA;
@@ -57,7 +74,7 @@ final class Messages {
 
     static Envelope envelope(String queue, ServiceBusReceivedMessage message) {
         Map<String, String> headers = new LinkedHashMap<>();
-        message.getApplicationProperties().forEach((name, value) -> headers.put(name, String.valueOf(value)));
+        message.getApplicationProperties().forEach((name, value) -> headers.put(name, toText(value)));
         PropertyHeaders.put(headers, message.getContentType(), message.getCorrelationId(), message.getReplyTo());
         String id = headers.containsKey(ORIGINAL_ID) ? headers.remove(ORIGINAL_ID) : message.getMessageId();
         String reason = headers.remove("DeadLetterReason");
