@@ -36,7 +36,7 @@ final class KafkaOptions {
     @Option(
             names = "--group",
             paramLabel = "NAME",
-            description = "On Kafka, only this consumer's dead letters. By default those of all.")
+            description = "On Kafka, only this consumer's dead letters. A replay needs it if several have some.")
     @Nullable
     String group;
 

@@ -1,5 +1,7 @@
 package dev.seawall.cli.deadletters;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import com.google.gson.GsonBuilder;
 import dev.seawall.cli.text.Table;
 import dev.seawall.messaging.Broker;
@@ -9,8 +11,10 @@ import java.io.IOException;
 import java.io.PrintWriter;
 import java.util.ArrayList;
 import java.util.Base64;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -28,26 +32,50 @@ final class ListCommand extends QueueCommand {
             @Nullable String consumer,
             @Nullable String id,
             @Nullable String key,
+            @Nullable String keyBase64,
             @Nullable String contentType,
             @Nullable String correlationId,
             @Nullable String replyTo,
             int attempts,
             String reason,
             Map<String, String> headers,
+            @Nullable Map<String, String> headersBase64,
             String bodyBase64) {
         static JsonLetter of(DeadLetter letter) {
             Message message = letter.message();
+            Map<String, String> text = new LinkedHashMap<>();
+            Map<String, String> binary = new LinkedHashMap<>();
+            message.headers().forEach((name, value) -> {
+                if (isText(value)) {
+                    text.put(name, value);
+                } else {
+                    binary.put(name, base64(message.headerBytes(name).orElseThrow()));
+                }
+            });
+            Optional<String> textKey = message.key().filter(JsonLetter::isText);
             return new JsonLetter(
                     letter.consumer().orElse(null),
                     message.id().orElse(null),
-                    message.key().orElse(null),
+                    textKey.orElse(null),
+                    textKey.isPresent()
+                            ? null
+                            : message.keyBytes().map(JsonLetter::base64).orElse(null),
                     message.contentType().orElse(null),
                     message.correlationId().orElse(null),
                     message.replyTo().orElse(null),
                     letter.attempts(),
                     letter.reason(),
-                    message.headers(),
-                    Base64.getEncoder().encodeToString(message.body()));
+                    text,
+                    binary.isEmpty() ? null : binary,
+                    base64(message.body()));
+        }
+
+        private static boolean isText(String value) {
+            return UTF_8.newEncoder().canEncode(value);
+        }
+
+        private static String base64(byte[] bytes) {
+            return Base64.getEncoder().encodeToString(bytes);
         }
     }
 
@@ -84,10 +112,5 @@ final class ListCommand extends QueueCommand {
             }
         }
         return 0;
-    }
-
-    /** A sender's text must not steer the terminal. */
-    private static String printable(String text) {
-        return text.replaceAll("[\\p{Cc}\\p{Cf}]", "?");
     }
 }

@@ -55,6 +55,11 @@ abstract class QueueCommand implements Callable<Integer> {
         }
     }
 
+    /** A sender's text must not steer the terminal. */
+    static String printable(String text) {
+        return text.replaceAll("[\\p{Cc}\\p{Cf}]", "?");
+    }
+
     private Broker broker() throws IOException {
         if (kafka.isChosen()) {
             if (spec.commandLine().getParseResult().hasMatchedOption("--url")) {

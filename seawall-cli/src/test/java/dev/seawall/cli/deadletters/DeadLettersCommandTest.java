@@ -95,14 +95,19 @@ class DeadLettersCommandTest {
 
     @Test
     @Tag("servers")
-    void listsAndReplaysOnKafka_forOneGroupOrAll(@TempDir Path folder) throws Exception {
+    void listsAndReplaysOnKafka_andAsksWhichGroupIfThereAreSeveral(@TempDir Path folder) throws Exception {
         String topic = "t" + UUID.randomUUID();
         String servers = KafkaServer.shared().addresses();
         Map<String, Object> properties = Map.of("bootstrap.servers", servers);
         try (Admin admin = Admin.create(properties);
                 var broker = KafkaBroker.of(properties)) {
             admin.createTopics(List.of(new NewTopic(topic, 1, (short) 1))).all().get();
-            broker.publish(Message.to(topic).id("a").body("kettle").build());
+            broker.publish(Message.to(topic)
+                    .id("a")
+                    .key(new byte[] {-1})
+                    .header("h", new byte[] {-128})
+                    .body("kettle")
+                    .build());
             for (String group : List.of("billing", "mailing")) {
                 try (var consumer = MessageConsumer.builder(group + topic)
                         .from(broker, topic)
@@ -121,11 +126,17 @@ class DeadLettersCommandTest {
         String orders = topic + " --bootstrap-server " + servers;
 
         assertThat(run(0, "list " + orders)).contains("kettle", "refused by billing", "refused by mailing");
+        assertThat(run(0, "list " + orders + " --format json")).contains("\"keyBase64\": \"/w==\"", "\"h\": \"gA==\"");
+        for (String which : List.of(" --all", " --id a")) {
+            assertThat(run(2, "replay " + orders + which))
+                    .contains("--group", "billing" + topic + " has 1", "mailing" + topic + " has 1");
+        }
         assertThat(run(0, "replay " + orders + " --group billing" + topic + " --all"))
                 .contains("Replayed 1");
         assertThat(run(0, "list " + topic + " --command-config " + file))
                 .contains("refused by mailing")
                 .doesNotContain("refused by billing");
+        assertThat(run(0, "replay " + orders + " --all")).contains("Replayed 1");
         assertThat(run(2, "list x" + orders)).contains("x" + topic);
         assertThat(run(2, "list orders --group billing")).contains("--bootstrap-server");
         assertThat(run(2, "list " + orders + " --url amqp://127.0.0.1")).contains("give one kind");
