@@ -6,14 +6,20 @@ import static java.time.Duration.ofMillis;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
+import com.zaxxer.hikari.HikariDataSource;
 import dev.seawall.Retry;
 import dev.seawall.jdbc.Transactions;
+import dev.seawall.jdbc.internal.SqlStates;
 import dev.seawall.lifecycle.Supervisor;
 import dev.seawall.messaging.internal.PublishResult;
 import dev.seawall.test.ManualTime;
 import dev.seawall.testservers.TestDatabase;
+import java.lang.reflect.InvocationTargetException;
+import java.lang.reflect.Proxy;
 import java.sql.Connection;
+import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -236,6 +242,74 @@ abstract class OutboxContract extends OutboxFixture {
         relay().build().drain();
         assertThat(broker.ids()).containsExactly("a0", "a0", "a1", "a2", "a3", "a4");
         assertThat(outbox.status().parked()).isZero();
+    }
+
+    @Test
+    void aRelayThatFreezesInsideItsTransactionLosesItsLane() throws Exception {
+        assumeFalse(database.url.startsWith("jdbc:h2"), "H2 freezes with the process that it runs in");
+        add("a0");
+        var frozen = new CountDownLatch(1);
+        var wake = new CountDownLatch(1);
+        try (var pool = new HikariDataSource() {
+            @Override
+            public Connection getConnection() throws SQLException {
+                Connection real = database.pool.getConnection();
+                return (Connection) Proxy.newProxyInstance(
+                        getClass().getClassLoader(), new Class<?>[] {Connection.class}, (self, method, values) -> {
+                            if (values != null && String.valueOf(values[0]).startsWith("UPDATE seawall_outbox_lane")) {
+                                frozen.countDown();
+                                wake.await();
+                            }
+                            try {
+                                return method.invoke(real, values);
+                            } catch (InvocationTargetException e) {
+                                throw e.getCause();
+                            }
+                        });
+            }
+        }) {
+            var first = new FutureTask<>(OutboxRelay.builder(Outbox.create(pool), broker.broker())
+                    .claimTime(ofSeconds(2))
+                    .build()::drain);
+            new Thread(first).start();
+            frozen.await();
+
+            await().atMost(PATIENCE).until(() -> relay().build().drain() == 1);
+
+            wake.countDown();
+            assertThatThrownBy(first::get).cause().matches(failure -> SqlStates.mayPass((SQLException) failure));
+        } finally {
+            wake.countDown();
+        }
+        assertThat(broker.ids()).containsExactly("a0");
+        if (!database.url.startsWith("jdbc:postgresql")) {
+            assertThat(database.number("SELECT @@SESSION.wait_timeout = @@GLOBAL.wait_timeout"))
+                    .isOne();
+        }
+    }
+
+    @Test
+    void keysThatAreNoTextKeepTheirBytes_andOneThatIsParkedHoldsNoOther() throws Exception {
+        byte[] refused = {0, (byte) 128};
+        byte[] healthy = {0, (byte) 200};
+        broker.script = message -> message.id().equals("first") ? PublishResult.refused("no") : PublishResult.SENT;
+        Transactions.on(source).run(connection -> {
+            outbox.add(connection, Message.to("q").id("first").key(refused).build());
+            outbox.add(connection, Message.to("q").id("second").key(refused).build());
+            outbox.add(connection, Message.to("q").id("other").key(healthy).build());
+        });
+
+        assertThat(relay().build().drain()).isOne();
+        assertThat(outbox.parked(10))
+                .singleElement()
+                .satisfies(parked -> assertThat(parked.key()).contains("0x0080"));
+        outbox.discard("first");
+        assertThat(relay().build().drain()).isOne();
+
+        assertThat(broker.stored)
+                .map(sent -> new Message(sent).keyBytes().get())
+                .containsExactly(healthy, refused);
+        assertThat(broker.stored).allMatch(sent -> sent.headers().isEmpty());
     }
 
     /** Each writer numbers its message while it has the key's turn, so the numbers are the order of the commits. */

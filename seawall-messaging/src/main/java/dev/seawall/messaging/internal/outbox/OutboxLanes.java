@@ -49,7 +49,7 @@ public final class OutboxLanes {
 
     /** Reads the lane's oldest rows and up to that many due holds. Returns nothing if another relay has the lane. */
     public Optional<OutboxBatch> claim(int lane, int mostHolds) throws SQLException {
-        return transact(connection -> {
+        return transactWithLocks(connection -> {
             String free = "SELECT 1 FROM seawall_outbox_lane WHERE lane = ? AND claimed_until <= " + dialect.now;
             if (Sql.number(connection, free + " FOR UPDATE SKIP LOCKED", lane) == 0) {
                 return Optional.empty();
@@ -95,7 +95,7 @@ public final class OutboxLanes {
 
     /** Deletes what was sent, puts keys on hold, frees the lane, and returns what it has parked. */
     public List<ParkedRow> settle(OutboxBatch batch) throws SQLException {
-        return transact(connection -> {
+        return transactWithLocks(connection -> {
             long claim = Sql.number(
                     connection, "SELECT claim FROM seawall_outbox_lane WHERE lane = ? FOR UPDATE", batch.lane);
             List<OutboxRow> sent = new ArrayList<>();
@@ -108,6 +108,32 @@ public final class OutboxLanes {
             setClaim(connection, batch.lane, 0, 0);
             return parked;
         });
+    }
+
+    /**
+     * Has the server end the transaction if this relay freezes in it, or its lane would stay locked. MariaDB and MySQL have
+     * that only as a setting of the session, which must hold through the commit and must not reach the next borrower.
+     */
+    private <T> T transactWithLocks(SqlWork<T, RuntimeException> work) throws SQLException {
+        if (dialect != Dialect.MARIADB && dialect != Dialect.MYSQL) {
+            return transact(work);
+        }
+        return transact(connection -> {
+            try (Statement statement = connection.createStatement()) {
+                statement.execute("SET @seawall_wait = @@SESSION.wait_timeout, SESSION wait_timeout = "
+                        + (claimMillis + 999) / 1000);
+                try (Restoring restoring = () -> statement.execute("SET SESSION wait_timeout = @seawall_wait")) {
+                    T result = work.call(connection);
+                    statement.execute("COMMIT");
+                    return result;
+                }
+            }
+        });
+    }
+
+    private interface Restoring extends AutoCloseable {
+        @Override
+        void close() throws SQLException;
     }
 
     /** Runs at READ COMMITTED: above that, a relay would block MariaDB's writers and fail to serialize in PostgreSQL. */
