@@ -58,7 +58,7 @@ final class PartitionFeed {
 
     /** Opens new partitions, pauses the full ones and resumes the rest. Returns whether any is full. */
     boolean adjust() throws IOException, InterruptedException {
-        paused.addAll(opener.openWhatItCan());
+        opener.openWhatItCan(paused);
         scheduler.makeRoom().forEach(partition -> consumer.seek(partition.name, partition.place()));
         Set<TopicPartition> full = scheduler.full();
         if (!full.equals(paused)) {

@@ -8,7 +8,6 @@ import dev.seawall.messaging.internal.SubscriptionRequest;
 import java.io.IOException;
 import java.lang.System.Logger.Level;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -95,14 +94,13 @@ final class PartitionOpener {
         return name.topic().equals(request.queue()) ? policy : StartPolicy.EARLIEST;
     }
 
-    /** Returns those that it has opened. They are still paused. */
-    List<TopicPartition> openWhatItCan() throws IOException, InterruptedException {
+    /** Adds each to the set as it opens it, still paused, since the client may throw for another partition at any call. */
+    void openWhatItCan(Set<TopicPartition> opened) throws IOException, InterruptedException {
         if (unopened.isEmpty() || System.nanoTime() - lookedAt < LOOK_EVERY) {
-            return List.of();
+            return;
         }
         Set<TopicPartition> free = new HashSet<>(unopened);
         free.removeIf(name -> scheduler.partition(name) != null); // this member is still handing those over
-        List<TopicPartition> opened = new ArrayList<>();
         try {
             Map<TopicPartition, OffsetAndMetadata> committed =
                     free.isEmpty() ? Map.of() : consumer.committed(free, callTimeout);
@@ -118,8 +116,6 @@ final class PartitionOpener {
                             + Failures.describe(passing));
         }
         lookedAt = System.nanoTime();
-        forget(opened);
-        return opened;
     }
 
     private boolean isStillWithItsLastOwner(TopicPartition name, @Nullable OffsetAndMetadata stored) {
@@ -158,7 +154,7 @@ final class PartitionOpener {
     }
 
     private void open(
-            Set<TopicPartition> names, Map<TopicPartition, OffsetAndMetadata> committed, List<TopicPartition> opened) {
+            Set<TopicPartition> names, Map<TopicPartition, OffsetAndMetadata> committed, Set<TopicPartition> opened) {
         Duration patience = callTimeout.dividedBy(4);
         for (TopicPartition name : names) {
             OffsetAndMetadata stored = committed.get(name);
@@ -174,6 +170,7 @@ final class PartitionOpener {
                             stored.leaderEpoch().orElse(-1));
                 }
                 opened.add(name);
+                forget(List.of(name));
             } catch (RetriableException noLeader) {
                 patience = Duration.ZERO; // the others must not wait for each that has none
             }

@@ -115,6 +115,22 @@ class RebalanceTest extends KafkaFixture {
                 .containsExactlyInAnyOrder("slow0", "slow1", "slow3", "beside", "behind0", "behind1", "behind3"));
     }
 
+    @Test
+    void aLastOwnerThatDiedWhileItHandedOverIsNotWaitedForForEver() throws Exception {
+        createTopic(2);
+        putInto(0, "waits");
+        putInto(1, "free");
+        OffsetAndMetadata last = new OffsetAndMetadata(0, "seawall1 at=0 open by=1 log=1/1 leaving=7");
+        SharedKafka.ADMIN
+                .alterConsumerGroupOffsets(group, Map.of(new TopicPartition(queue, 0), last))
+                .all()
+                .get();
+
+        start(consumer());
+
+        await().untilAsserted(() -> assertThat(handled).containsExactlyInAnyOrder("free", "waits"));
+    }
+
     private void putInto(int partition, String text) throws Exception {
         SharedKafka.PRODUCER
                 .send(new ProducerRecord<>(queue, partition, new byte[] {(byte) partition}, text.getBytes(UTF_8)))
