@@ -1,5 +1,6 @@
 package dev.seawall.apache;
 
+import dev.seawall.internal.Causes;
 import dev.seawall.spi.http.HttpCall;
 import dev.seawall.spi.http.HttpExchange;
 import java.io.IOException;
@@ -59,6 +60,11 @@ final class ApacheAttempt {
             return response;
         } catch (HttpException violation) {
             throw new ClientProtocolException(violation.getMessage(), violation); // as the client itself would
+        } catch (RuntimeException fromApplication) { // such as its credentials provider
+            if (replacedEntities == null && Causes.find(fromApplication, IOException.class) == null) {
+                exchange.wasDecidedByClient();
+            }
+            throw fromApplication;
         } finally {
             if (!answered) {
                 runtime.discardEndpoint();

@@ -12,6 +12,7 @@ import java.io.InputStream;
 import java.util.Arrays;
 import java.util.Set;
 import java.util.stream.Collectors;
+import org.apache.hc.client5.http.auth.UsernamePasswordCredentials;
 import org.apache.hc.client5.http.config.RequestConfig;
 import org.apache.hc.client5.http.impl.classic.CloseableHttpClient;
 import org.apache.hc.client5.http.impl.classic.HttpClientBuilder;
@@ -41,6 +42,11 @@ class ApacheSuiteTest extends HttpClientSuite {
             pool.setTlsSocketStrategy(new DefaultClientTlsStrategy(TestTls.context()));
         }
         HttpClientBuilder builder = HttpClients.custom()
+                .setDefaultCredentialsProvider(
+                        setup.password() == null
+                                ? null
+                                : (scope, context) -> new UsernamePasswordCredentials(
+                                        "ann", setup.password().get().toCharArray()))
                 .setConnectionManager(pool.build())
                 .setProxy(
                         setup.proxy() == null

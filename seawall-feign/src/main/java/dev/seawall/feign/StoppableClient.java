@@ -1,5 +1,6 @@
 package dev.seawall.feign;
 
+import dev.seawall.internal.Causes;
 import dev.seawall.spi.http.HttpExchange;
 import feign.Client;
 import feign.Request;
@@ -17,7 +18,17 @@ abstract class StoppableClient implements Client {
     @Override
     public final Response execute(Request request, Request.Options options) throws IOException {
         HttpExchange exchange = HttpExchange.join(request.httpMethod().name(), new RequestUrl(request.url()), null);
-        return exchange == null ? original.execute(request, options) : execute(request, options, exchange);
+        if (exchange == null) {
+            return original.execute(request, options);
+        }
+        try {
+            return execute(request, options, exchange);
+        } catch (RuntimeException fromApplication) { // these clients report the network's failures as IOExceptions
+            if (Causes.find(fromApplication, IOException.class) == null) {
+                exchange.wasDecidedByClient();
+            }
+            throw fromApplication;
+        }
     }
 
     abstract Response execute(Request request, Request.Options options, HttpExchange exchange) throws IOException;

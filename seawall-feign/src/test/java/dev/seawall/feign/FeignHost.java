@@ -13,13 +13,18 @@ import dev.seawall.testhttp.TestTls;
 import feign.Client;
 import feign.hc5.ApacheHttp5Client;
 import feign.http2client.Http2Client;
+import java.io.IOException;
+import java.net.HttpURLConnection;
 import java.net.Proxy;
+import java.net.URL;
 import java.time.Duration;
 import java.util.List;
 import java.util.Set;
 import javax.net.ssl.SSLSocketFactory;
+import okhttp3.Credentials;
 import okhttp3.OkHttpClient;
 import okhttp3.Protocol;
+import org.apache.hc.client5.http.auth.UsernamePasswordCredentials;
 import org.apache.hc.client5.http.impl.classic.HttpClients;
 import org.apache.hc.client5.http.impl.io.PoolingHttpClientConnectionManagerBuilder;
 import org.apache.hc.client5.http.ssl.DefaultClientTlsStrategy;
@@ -43,7 +48,7 @@ enum FeignHost {
         SSLSocketFactory tls = setup.usesTls() ? TestTls.context().getSocketFactory() : null;
         Proxy proxy = setup.proxy() == null ? null : new Proxy(Proxy.Type.HTTP, setup.proxy());
         return switch (this) {
-            case DEFAULT -> proxy == null ? new Client.Default(tls, null) : new Client.Proxied(tls, null, proxy);
+            case DEFAULT -> proxy == null ? defaultClient(tls, setup) : new Client.Proxied(tls, null, proxy);
             case JAVA11 -> new Http2Client(setup.newJdkClient());
             case HC5 ->
                 new ApacheHttp5Client(HttpClients.custom()
@@ -52,6 +57,11 @@ enum FeignHost {
                                         ? null
                                         : new HttpHost(
                                                 "127.0.0.1", setup.proxy().getPort()))
+                        .setDefaultCredentialsProvider(
+                                setup.password() == null
+                                        ? null
+                                        : (scope, context) -> new UsernamePasswordCredentials(
+                                                "ann", setup.password().get().toCharArray()))
                         .setConnectionManager(PoolingHttpClientConnectionManagerBuilder.create()
                                 .setTlsSocketStrategy(
                                         tls == null ? null : new DefaultClientTlsStrategy(TestTls.context()))
@@ -66,8 +76,30 @@ enum FeignHost {
                                 setup.usesHttp2()
                                         ? List.of(Protocol.HTTP_2, Protocol.HTTP_1_1)
                                         : List.of(Protocol.HTTP_1_1));
+                if (setup.password() != null) {
+                    builder.authenticator((route, response) -> response.request()
+                            .newBuilder()
+                            .header(
+                                    "Authorization",
+                                    Credentials.basic("ann", setup.password().get()))
+                            .build());
+                }
                 yield new feign.okhttp.OkHttpClient(
                         (tls == null ? builder : builder.sslSocketFactory(tls, TestTls.trust())).build());
+            }
+        };
+    }
+
+    private static Client defaultClient(SSLSocketFactory tls, ClientSetup setup) {
+        if (setup.password() == null) {
+            return new Client.Default(tls, null);
+        }
+        return new Client.Default(tls, null) {
+            @Override
+            public HttpURLConnection getConnection(URL url) throws IOException {
+                HttpURLConnection connection = super.getConnection(url);
+                connection.setAuthenticator(setup.jdkAuthenticator());
+                return connection;
             }
         };
     }

@@ -13,6 +13,7 @@ import feign.Feign;
 import feign.Request;
 import feign.RequestLine;
 import feign.Response;
+import feign.Retryer;
 import feign.Target;
 import java.io.InputStream;
 import java.util.Set;
@@ -51,7 +52,9 @@ class FeignSuiteTest extends HttpClientSuite {
                         template.body(request.bytes(), null);
                     }
                 });
-        if (guard != null) {
+        if (guard == null) {
+            builder.retryer(Retryer.NEVER_RETRY); // the comparison is with one attempt
+        } else {
             builder.addCapability(GuardedFeign.of(guard));
         }
         AnyRequest api = builder.target(Target.EmptyTarget.create(AnyRequest.class));

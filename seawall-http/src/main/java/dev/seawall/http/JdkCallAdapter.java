@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.seawall.Attempt;
 import dev.seawall.Guard;
+import dev.seawall.internal.Causes;
 import dev.seawall.spi.CallAdapter;
 import dev.seawall.spi.Lease;
 import dev.seawall.spi.Verdict;
@@ -108,6 +109,15 @@ final class JdkCallAdapter<T> extends CallAdapter<GuardedResponse<T>> {
                 && client.followRedirects() == HttpClient.Redirect.NEVER;
     }
 
+    /**
+     * The JDK reports the network's failures as IOExceptions, so an unchecked one is from an authenticator, a body handler or
+     * the like. Its blocking send puts that inside a plain IOException.
+     */
+    static boolean comesFromApplication(Throwable failure) {
+        Throwable thrown = failure.getClass() == IOException.class ? failure.getCause() : failure;
+        return thrown instanceof RuntimeException && Causes.find(thrown, IOException.class) == null;
+    }
+
     @Override
     public Verdict judgeResult(GuardedResponse<T> response) {
         return response.verdict();
@@ -115,7 +125,10 @@ final class JdkCallAdapter<T> extends CallAdapter<GuardedResponse<T>> {
 
     @Override
     public Verdict judgeException(Exception thrown) {
-        return thrown instanceof HandlerSpentException ? Verdict.SHED : HttpCall.judge(thrown);
+        if (thrown instanceof HandlerSpentException) {
+            return Verdict.SHED;
+        }
+        return comesFromApplication(thrown) ? Verdict.ANSWER : HttpCall.judge(thrown);
     }
 
     @Override

@@ -35,6 +35,9 @@ final class JoinedSender {
             });
         } catch (IOException failure) {
             neverSent = !answered && JdkCallAdapter.provesNeverSent(client, failure);
+            if (JdkCallAdapter.comesFromApplication(failure)) {
+                outer.wasDecidedByClient();
+            }
             throw failure;
         } catch (InterruptedException interrupted) {
             if (stopWaiting()) {

@@ -41,14 +41,15 @@ final class CallTracker implements EventListener.Factory, Interceptor {
 
     @Override
     public Response intercept(Chain chain) throws IOException {
-        if (chain.request().header("Upgrade") != null) {
-            return chain.proceed(chain.request());
-        }
         TrackedCall call = TrackedCall.of(chain.call());
         if (call == null) {
+            // OkHttp takes the listener off a WebSocket's call. Headers alone prove nothing, since proxies copy them.
+            if (chain.request().header("Sec-WebSocket-Key") != null) {
+                return chain.proceed(chain.request());
+            }
             warnOfReplacedListener();
             call = new TrackedCall(chain.call(), guarding, EventListener.NONE);
-            call.callStart(chain.call());
+            call.startWithoutEvents();
         }
         CallContext current = CallContext.current();
         try (Registration attached = (current.equals(CallContext.empty()) ? call.callersContext() : current).attach()) {

@@ -1,5 +1,6 @@
 package dev.seawall.okhttp;
 
+import dev.seawall.CallRejectedException;
 import dev.seawall.Registration;
 import dev.seawall.spi.http.HttpExchange;
 import dev.seawall.spi.http.HttpGuard;
@@ -16,6 +17,9 @@ import org.jspecify.annotations.Nullable;
 /** Chooses a request's guard, and runs the rest of OkHttp's chain through it. */
 final class GuardInterceptor implements Interceptor {
     private final Function<HttpUrl, @Nullable HttpGuard> guardFor;
+
+    /** A client that is derived from the wrapped one may add a cache, which only its events reveal. */
+    volatile boolean hasCache;
 
     GuardInterceptor(Function<HttpUrl, @Nullable HttpGuard> guardFor) {
         this.guardFor = guardFor;
@@ -38,16 +42,16 @@ final class GuardInterceptor implements Interceptor {
     public Response intercept(Chain chain) throws IOException {
         Request request = chain.request();
         TrackedCall call = TrackedCall.of(chain.call());
-        if (call == null || request.header("Upgrade") != null) {
+        if (call == null) {
             return chain.proceed(request); // a WebSocket
         }
         HttpGuard guard = guardFor(request.url());
         Request asGiven = chain.call().request(); // before any interceptor has rewritten it
         HttpExchange outer = HttpExchange.join(asGiven.method(), asGiven.url()::uri, guard);
         if (outer != null) {
-            return new OkHttpAttempt(call, outer, false).send(chain, request);
+            return new OkHttpAttempt(call, outer).sendJoined(chain, request);
         }
-        if (guard == null) {
+        if (guard == null || CacheLookup.isOnlyForCache(request)) {
             return chain.proceed(request);
         }
         try (Registration attached = call.contextFor(guard.guard()).attach()) {
@@ -59,6 +63,14 @@ final class GuardInterceptor implements Interceptor {
                 throw new IOException("Canceled", ended); // in OkHttp's words
             }
             throw ended;
+        } catch (IOException failure) {
+            Response cached = hasCache && failure.getCause() instanceof CallRejectedException
+                    ? CacheLookup.freshResponse(chain, call)
+                    : null;
+            if (cached == null) {
+                throw failure;
+            }
+            return cached;
         }
     }
 }

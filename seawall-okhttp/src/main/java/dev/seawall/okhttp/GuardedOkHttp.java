@@ -48,7 +48,9 @@ public final class GuardedOkHttp {
                 guarding = guarding.orElse(earlier);
             }
         }
-        OkHttpClient.Builder builder = client.newBuilder();
+        guarding.hasCache = client.cache() != null;
+        OkHttpClient.Builder builder =
+                client.newBuilder().socketFactory(ReportingSocketFactory.around(client.socketFactory()));
         builder.interceptors().removeIf(each -> each instanceof GuardInterceptor || each instanceof CallTracker);
         builder.networkInterceptors().removeIf(NetworkInterceptor.class::isInstance);
         CallTracker tracker = new CallTracker(guarding, client.eventListenerFactory());

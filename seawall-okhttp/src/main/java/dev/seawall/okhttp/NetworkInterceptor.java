@@ -1,6 +1,7 @@
 package dev.seawall.okhttp;
 
 import java.io.IOException;
+import java.net.ProtocolException;
 import okhttp3.Interceptor;
 import okhttp3.Response;
 
@@ -9,7 +10,10 @@ final class NetworkInterceptor implements Interceptor {
     @Override
     public Response intercept(Chain chain) throws IOException {
         TrackedCall call = TrackedCall.of(chain.call());
-        OkHttpAttempt attempt = call == null ? null : call.attempt;
+        if (call != null && !call.mayUseNetwork) {
+            throw new ProtocolException("The guard has refused the request"); // OkHttp does not retry this type
+        }
+        OkHttpAttempt attempt = call == null ? null : call.sendingAttempt();
         return attempt == null ? chain.proceed(chain.request()) : attempt.sendOnConnection(chain);
     }
 }

@@ -2,58 +2,90 @@ package dev.seawall.okhttp;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.seawall.TimeSource;
+import dev.seawall.internal.Causes;
+import dev.seawall.spi.http.HttpCall;
 import dev.seawall.spi.http.HttpExchange;
 import java.io.IOException;
 import java.net.ProtocolException;
-import java.net.Socket;
-import java.util.concurrent.TimeUnit;
+import java.util.Set;
 import okhttp3.Connection;
 import okhttp3.Interceptor;
 import okhttp3.Protocol;
 import okhttp3.Request;
 import okhttp3.Response;
-import org.jspecify.annotations.Nullable;
 
 /**
  * One attempt. It can be aborted, and it lets OkHttp send the request again only where no guard would have to: when the
  * server has certainly not taken it, or when it is idempotent and a pooled connection had gone stale.
  */
 final class OkHttpAttempt {
-    /** How long an aborted attempt gets to end by itself, before the whole call is cancelled after all. */
-    private static final long GRACE_NANOS = TimeUnit.MILLISECONDS.toNanos(250);
+    /** The statuses after which OkHttp runs its own code or the application's, to make another request. */
+    private static final Set<Integer> FOLLOWED_UP = Set.of(300, 301, 302, 303, 307, 308, 401, 407);
+
+    final AttemptWaits waits = new AttemptWaits();
 
     private final TrackedCall call;
     private final HttpExchange exchange;
-    private final boolean keepsCallAlive;
-    private volatile boolean aborted;
+    private volatile boolean sending;
     private volatile boolean answered;
-    private volatile boolean over;
-    private @Nullable Socket ownSocket;
 
-    /** With {@code keepsCallAlive}, an abort tries to leave the call usable for another attempt. */
-    OkHttpAttempt(TrackedCall call, HttpExchange exchange, boolean keepsCallAlive) {
+    /** That of the last response from the network, or zero while there is none or another request is under way. */
+    private int lastStatus;
+
+    OkHttpAttempt(TrackedCall call, HttpExchange exchange) {
         this.call = call;
         this.exchange = exchange;
-        this.keepsCallAlive = keepsCallAlive;
+    }
+
+    /** The client further out makes a call for each attempt and shows it to nobody, so an abort can cancel it. */
+    Response sendJoined(Interceptor.Chain chain, Request request) throws IOException {
+        exchange.onAbort(call::abort);
+        return proceed(chain, request);
     }
 
     Response send(Interceptor.Chain chain, Request request) throws IOException {
         exchange.onAbort(this::abort);
+        return proceed(chain, request);
+    }
+
+    private Response proceed(Interceptor.Chain chain, Request request) throws IOException {
         call.attempt = this;
+        sending = true;
         try {
             Response response = FollowUps.restore(chain.proceed(request));
             answered = true;
+            if (lastStatus == 0 && !call.hasBegunToConnect() && CacheLookup.hasAnswered(response)) {
+                exchange.wasDecidedByClient();
+            }
             return response;
         } catch (NotToBeResent failed) {
             throw failed.failure;
+        } catch (IOException | RuntimeException failure) {
+            if (isClientsOwn(failure)) {
+                exchange.wasDecidedByClient();
+            }
+            throw failure;
         } finally {
-            call.attempt = null;
-            over = !answered;
+            sending = false;
             if (call.takeBeganToConnect()) {
                 exchange.wasNeverSent();
             }
         }
+    }
+
+    /** OkHttp reports the network's failures as IOExceptions, but so may an authenticator. */
+    private boolean isClientsOwn(Exception failure) {
+        if (Causes.find(failure, IOException.class) == null) {
+            return !HttpCall.isFailure(lastStatus);
+        }
+        return FOLLOWED_UP.contains(lastStatus)
+                && call.hearsEvents()
+                && !call.hasBegunToConnect()
+                && !call.isCancelled();
+    }
+
+    boolean isSending() {
+        return sending;
     }
 
     Response sendOnConnection(Interceptor.Chain chain) throws IOException {
@@ -63,18 +95,24 @@ final class OkHttpAttempt {
         // A redirect may have turned a POST into a GET.
         boolean idempotent = exchange.isIdempotent() || chain.request().method().equals("GET");
         boolean neverSent = pooled && http1 && !idempotent && StaleConnections.closeIfStale(connection);
-        setOwnSocket(http1 ? connection.socket() : null);
+        lastStatus = 0;
+        waits.useConnection(http1 ? connection.socket() : null);
         try {
             exchange.throwIfAborted();
+            waits.beginWait();
             Response response = chain.proceed(chain.request());
+            lastStatus = response.code();
             return pooled && idempotent && StaleConnections.isIdleNotice(response)
                     ? response
                     : FollowUps.suppress(response);
         } catch (IOException failure) {
             neverSent |= wasTurnedAway(failure);
-            throw !aborted && (neverSent || (pooled && idempotent)) ? failure : new NotToBeResent(failure);
+            throw !waits.isAborted() && (neverSent || (pooled && idempotent)) ? failure : new NotToBeResent(failure);
         } finally {
-            setOwnSocket(null);
+            waits.endWait();
+            if (!call.hearsEvents()) { // nothing will say when the connection goes back to the pool
+                waits.disownSockets();
+            }
             if (neverSent) {
                 exchange.wasNeverSent();
             } else {
@@ -92,38 +130,14 @@ final class OkHttpAttempt {
         };
     }
 
-    private synchronized void setOwnSocket(@Nullable Socket socket) {
-        ownSocket = socket;
-    }
-
-    /** Its response is being discarded, so a late abort must not reach the attempt that follows. */
-    void letGo() {
-        over = true;
-    }
-
-    private void abort() throws IOException {
-        aborted = true;
-        if (answered || !keepsCallAlive) {
-            cancelCall();
-            return;
+    private void abort() {
+        if (call.isCancelled()) {
+            return; // OkHttp has ended the waits, and the body is still the caller's to read
         }
-        TimeSource time = exchange.guard().guard().timeSource();
-        time.runAt(time.nanoTime() + GRACE_NANOS, this::cancelCall);
-        closeOwnSocket(); // a stream of HTTP/2 ends at the guard's interrupt instead
-    }
-
-    private void cancelCall() {
-        if (!over) {
+        if (answered && !call.hearsEvents() && call.attempt == this) {
             call.abort();
         }
-    }
-
-    /** Under the lock, so that the connection cannot go back to the pool meanwhile. */
-    private synchronized void closeOwnSocket() throws IOException {
-        if (ownSocket != null && !ownSocket.isClosed()) {
-            ownSocket.setSoLinger(true, 0); // or closing TLS would wait for a blocked write
-            ownSocket.close();
-        }
+        waits.abort();
     }
 
     /** Carries a failure past OkHttp's recovery, which leaves this type alone. */

@@ -1,6 +1,5 @@
 package dev.seawall.okhttp;
 
-import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import dev.seawall.spi.CallTrait;
@@ -8,6 +7,7 @@ import dev.seawall.spi.http.BlockingBody;
 import dev.seawall.spi.http.BlockingRequest;
 import dev.seawall.spi.http.HttpExchange;
 import dev.seawall.spi.http.HttpGuard;
+import java.io.Closeable;
 import java.io.IOException;
 import okhttp3.FormBody;
 import okhttp3.Interceptor;
@@ -23,11 +23,12 @@ import org.jspecify.annotations.Nullable;
 
 /** One guarded request. Its attempts share OkHttp's one call, so they run one after another on that call's thread. */
 final class OkHttpRequest extends BlockingRequest<Response> {
+    private static final int SWITCHING_PROTOCOLS = 101;
+
     private final Interceptor.Chain chain;
     private final TrackedCall call;
     private final @Nullable RecordedRequestBody recorded;
     private final boolean duplex;
-    private @Nullable OkHttpAttempt latest;
 
     OkHttpRequest(HttpGuard guard, Interceptor.Chain chain, TrackedCall call) {
         super(
@@ -54,44 +55,54 @@ final class OkHttpRequest extends BlockingRequest<Response> {
         if (recorded != null) {
             request.method(chain.request().method(), recorded);
         }
-        boolean keepsCallAlive = exchange.hasAttemptTimeout();
-        latest = new OkHttpAttempt(call, exchange, keepsCallAlive);
+        OkHttpAttempt attempt = new OkHttpAttempt(call, exchange);
         Response response;
         try {
-            response = latest.send(keepsCallAlive ? withShorterTimeouts(exchange) : chain, request.build());
+            response = attempt.send(withShorterTimeouts(exchange), request.build());
         } catch (IOException failure) {
             call.noticeCancel(); // OkHttp closes the socket before it tells the listener
             throw failure;
         }
         ResponseBody body = response.body();
-        boolean hasBody = body != null && body.contentLength() != 0;
+        boolean hasBody = body != null && body.contentLength() != 0 && response.code() != SWITCHING_PROTOCOLS;
         BlockingBody watch = exchange.received(response.code(), response::headers, hasBody);
-        return hasBody ? response.newBuilder().body(watched(body, watch)).build() : response;
+        return hasBody
+                ? response.newBuilder()
+                        .body(watched(body, watch, attempt.waits))
+                        .build()
+                : response;
     }
 
-    /** Only cancelling the whole call would reach a connect or a handshake, and then no retry could follow. */
+    /** They end a connect or a handshake whose socket the attempt has not seen, as with a SOCKS proxy. */
     private Interceptor.Chain withShorterTimeouts(HttpExchange exchange) {
         return chain.withConnectTimeout(exchange.shorten(chain.connectTimeoutMillis()), MILLISECONDS)
                 .withReadTimeout(exchange.shorten(chain.readTimeoutMillis()), MILLISECONDS);
     }
 
-    private ResponseBody watched(ResponseBody body, BlockingBody watch) {
+    private ResponseBody watched(ResponseBody body, BlockingBody watch, AttemptWaits waits) {
+        waits.closeOnAbort(body);
         Source source = new ForwardingSource(body.source()) {
             @Override
             public long read(Buffer into, long byteCount) throws IOException {
                 return watch.read(() -> {
+                    waits.beginWait();
                     try {
                         return super.read(into, byteCount);
                     } catch (IOException failure) {
                         call.noticeCancel();
                         throw failure;
+                    } finally {
+                        waits.endWait();
                     }
                 });
             }
 
             @Override
             public void close() throws IOException {
-                watch.close(body);
+                Closeable open = waits.takeBody();
+                if (open != null) {
+                    watch.close(open);
+                }
             }
         };
         return ResponseBody.create(Okio.buffer(source), body.contentType(), body.contentLength());
@@ -99,7 +110,7 @@ final class OkHttpRequest extends BlockingRequest<Response> {
 
     @Override
     protected void discard(Response response, HttpExchange exchange) {
-        requireNonNull(latest).letGo();
+        call.attempt = null; // a late abort must not reach the attempt that follows
         if (response.body() != null) {
             response.close(); // which reads on for 100 ms at most, to keep the connection
         }

@@ -12,6 +12,8 @@ import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import okhttp3.Call;
 import okhttp3.EventListener;
+import okhttp3.Protocol;
+import okhttp3.Response;
 import org.jspecify.annotations.Nullable;
 
 /** What the interceptors share about one call, and what only its listener hears: who started it, and its cancel. */
@@ -19,9 +21,11 @@ final class TrackedCall extends ForwardingListener {
     /** The calls that are queued or running, since OkHttp 4 has no place on a call to keep this. */
     private static final Map<Call, TrackedCall> STARTED = new ConcurrentHashMap<>();
 
-    /** The attempt that is being sent, if the request is guarded. */
-    @Nullable
-    OkHttpAttempt attempt;
+    /** The latest attempt, if the request is guarded. */
+    volatile @Nullable OkHttpAttempt attempt;
+
+    /** False while the cache is asked for a request that the guard has refused. */
+    boolean mayUseNetwork = true;
 
     private final Call call;
     private final GuardInterceptor guarding;
@@ -32,6 +36,7 @@ final class TrackedCall extends ForwardingListener {
     private volatile @Nullable BlockingRequest<?> request;
     private volatile boolean abortedByGuard;
     private volatile boolean beganToConnect;
+    private volatile boolean hearsEvents = true;
 
     TrackedCall(Call call, GuardInterceptor guarding, EventListener users) {
         super(users);
@@ -53,6 +58,26 @@ final class TrackedCall extends ForwardingListener {
             startedAt = guardAtStart.timeSource().nanoTime();
         }
         STARTED.put(call, this);
+    }
+
+    /** For a client whose listener has been replaced. */
+    void startWithoutEvents() {
+        hearsEvents = false;
+        callStart(call);
+    }
+
+    boolean hearsEvents() {
+        return hearsEvents;
+    }
+
+    @Nullable
+    OkHttpAttempt sendingAttempt() {
+        OkHttpAttempt latest = attempt;
+        return latest != null && latest.isSending() ? latest : null;
+    }
+
+    boolean isCancelled() {
+        return call.isCanceled();
     }
 
     CallContext callersContext() {
@@ -117,6 +142,51 @@ final class TrackedCall extends ForwardingListener {
     public void connectStart(Call started, InetSocketAddress address, Proxy proxy) {
         beganToConnect = true;
         super.connectStart(started, address, proxy);
+        OkHttpAttempt connecting = sendingAttempt();
+        ReportingSocketFactory.reportNextTo(connecting == null ? null : connecting.waits::own);
+    }
+
+    @Override
+    public void connectEnd(Call started, InetSocketAddress address, Proxy proxy, @Nullable Protocol protocol) {
+        ReportingSocketFactory.reportNextTo(null);
+        disownSockets();
+        super.connectEnd(started, address, proxy, protocol);
+    }
+
+    @Override
+    public void connectFailed(
+            Call started, InetSocketAddress address, Proxy proxy, @Nullable Protocol protocol, IOException failure) {
+        ReportingSocketFactory.reportNextTo(null);
+        super.connectFailed(started, address, proxy, protocol, failure);
+    }
+
+    @Override
+    public void responseBodyEnd(Call started, long byteCount) {
+        disownSockets();
+        super.responseBodyEnd(started, byteCount);
+    }
+
+    private void disownSockets() {
+        OkHttpAttempt latest = attempt;
+        if (latest != null) {
+            latest.waits.disownSockets();
+        }
+    }
+
+    @Override
+    public void cacheHit(Call started, Response response) {
+        guarding.hasCache = true;
+        super.cacheHit(started, response);
+    }
+
+    @Override
+    public void cacheMiss(Call started) {
+        guarding.hasCache = true;
+        super.cacheMiss(started);
+    }
+
+    boolean hasBegunToConnect() {
+        return beganToConnect;
     }
 
     /** Returns whether the call has set out to make a connection since this was last asked. */

@@ -3,6 +3,7 @@ package dev.seawall.okhttp;
 import static dev.seawall.testhttp.ScriptedServer.silence;
 import static dev.seawall.testhttp.ScriptedServer.stall;
 import static dev.seawall.testhttp.ScriptedServer.status;
+import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.time.Duration.ofMillis;
 import static java.time.Duration.ofMinutes;
 import static java.time.Duration.ofSeconds;
@@ -284,8 +285,7 @@ class GuardedOkHttpTest extends ServerFixture {
                         .post(RequestBody.create(new byte[1]))
                         .build());
         assertThatThrownBy(post::execute).hasCauseInstanceOf(CallTimeoutException.class);
-        // On a very slow machine the grace may run out, and that cancels the call.
-        assertThat(guard.stats().retries() == 2 || post.isCanceled()).isTrue();
+        assertThat(guard.stats().retries()).isEqualTo(2);
         eventually(() -> mute.ended.get() == mute.accepted.get());
     }
 
@@ -336,6 +336,87 @@ class GuardedOkHttpTest extends ServerFixture {
             assertThat(warnings.messages).singleElement().asString().contains("call GuardedOkHttp.wrap last");
         }
         assertThat(guard.stats().calls()).isEqualTo(2);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"h2c", "websocket"})
+    void aRequestWithCopiedUpgradeHeadersIsGuardedAndItsPostIsSentOnce(String protocol) throws Exception {
+        server.replies(status(503, "busy").with("Retry-After", "0"));
+        Guard guard = retrying().build();
+
+        text(GuardedOkHttp.wrap(bare, guard)
+                .newCall(request()
+                        .header("Upgrade", protocol)
+                        .header("Connection", "Upgrade")
+                        .header("Sec-WebSocket-Key", "copied")
+                        .post(RequestBody.create(new byte[1]))
+                        .build()));
+
+        assertThat(server.seen).hasSize(1);
+        assertThat(guard.stats().calls()).isOne();
+    }
+
+    @Test
+    void anUpgradeThatTheServerGrantsHoldsNoPermit() throws Exception {
+        RawServer upgrading = closeLater(new RawServer(false, (raw, socket) -> {
+            raw.readRequest(socket);
+            socket.getOutputStream()
+                    .write("HTTP/1.1 101 Switching\r\nConnection: upgrade\r\nUpgrade: tcp\r\n\r\n".getBytes(US_ASCII));
+            RawServer.awaitClose(socket);
+        }));
+        Request upgrade = request()
+                .url(upgrading.uri("http").toString())
+                .header("Upgrade", "tcp")
+                .header("Connection", "Upgrade")
+                .build();
+
+        Response response =
+                GuardedOkHttp.wrap(bare, once().build()).newCall(upgrade).execute();
+
+        assertThat(response.code()).isEqualTo(101);
+        assertThat(bulkhead.inUse()).isZero();
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void aFailedReadAfterACancelLetsGoOfTheConnection(boolean guarded) throws Exception {
+        server.replies(stall(200));
+        Call call = get(guarded ? GuardedOkHttp.wrap(bare, once().build()) : bare);
+        Response response = call.execute();
+
+        call.cancel();
+
+        assertThatThrownBy(response.body().source()::readUtf8).isInstanceOf(IOException.class);
+        assertThat(bare.connectionPool().connectionCount()).isZero();
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void aCancelAfterTheLastByteLeavesTheBodyReadable(boolean guarded) throws Exception {
+        Call call = get(guarded ? GuardedOkHttp.wrap(bare, once().build()) : bare);
+        Response response = call.execute();
+        response.body().source().require(2);
+
+        call.cancel();
+
+        assertThat(response.body().string()).isEqualTo("ok");
+    }
+
+    @Test
+    void anAuthenticatorThatThrowsAnIoExceptionIsAskedOnceAndOpensNoBreaker() {
+        server.replies(status(401, ""));
+        OkHttpClient own = bare.newBuilder()
+                .authenticator((route, response) -> {
+                    throw new IOException("No token");
+                })
+                .build();
+
+        assertThatThrownBy(
+                        get(GuardedOkHttp.wrap(own, retrying().breaker(breaker).build()))::execute)
+                .hasMessage("No token");
+
+        assertThat(server.seen).hasSize(1);
+        assertThat(breaker.state()).isEqualTo(CircuitBreaker.State.CLOSED);
     }
 
     @Test

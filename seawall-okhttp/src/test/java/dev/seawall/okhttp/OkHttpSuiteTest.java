@@ -18,6 +18,7 @@ import java.util.Set;
 import okhttp3.Call;
 import okhttp3.Cookie;
 import okhttp3.CookieJar;
+import okhttp3.Credentials;
 import okhttp3.Headers;
 import okhttp3.HttpUrl;
 import okhttp3.MediaType;
@@ -57,6 +58,14 @@ class OkHttpSuiteTest extends HttpClientSuite {
                 .followRedirects(setup.followsRedirects())
                 .protocols(setup.usesHttp2() ? List.of(Protocol.HTTP_2, Protocol.HTTP_1_1) : List.of(Protocol.HTTP_1_1))
                 .proxy(setup.proxy() == null ? Proxy.NO_PROXY : new Proxy(Proxy.Type.HTTP, setup.proxy()));
+        if (setup.password() != null) {
+            builder.authenticator((route, response) -> response.request()
+                    .newBuilder()
+                    .header(
+                            "Authorization",
+                            Credentials.basic("ann", setup.password().get()))
+                    .build());
+        }
         if (setup.usesTls()) {
             builder.sslSocketFactory(TestTls.context().getSocketFactory(), TestTls.trust());
         }

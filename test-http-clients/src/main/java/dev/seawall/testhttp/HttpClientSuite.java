@@ -6,6 +6,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.time.Duration.ofMinutes;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.seawall.CircuitBreaker;
 import dev.seawall.Guard;
 import dev.seawall.spi.http.HttpGuard;
 import dev.seawall.testhttp.ScriptedServer.Reply;
@@ -23,6 +24,8 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.zip.GZIPOutputStream;
@@ -31,6 +34,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /**
  * The tests that every guarded HTTP client must pass. Its superclasses have the guard's rules. The tests here run one
@@ -110,6 +114,44 @@ public abstract class HttpClientSuite extends GuardContractTests {
         assertThat(compare(ClientSetup.on(Wire.HTTP_1), replies, request))
                 .extracting(Result::body)
                 .containsExactly("moved");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"redirect loop", "bad redirect", "wrong password", "authenticator throws", "status 999"})
+    void whatNoRepeatCanMendIsTriedOnceAndIsAnAnswer(String fault) throws Exception {
+        AtomicInteger asked = new AtomicInteger();
+        Supplier<String> password = () -> {
+            asked.incrementAndGet();
+            if (fault.equals("authenticator throws")) {
+                throw new IllegalStateException("The vault is locked");
+            }
+            return "wrong";
+        };
+        Reply reply = switch (fault) {
+            case "redirect loop" -> status(302, "").with("Location", "/");
+            case "bad redirect" -> status(302, "").with("Location", "http://[no/");
+            case "status 999" -> status(999, "denied");
+            default -> status(401, "").with("WWW-Authenticate", "Basic realm=\"shop\"");
+        };
+        ClientSetup setup = new ClientSetup(Wire.HTTP_1, true, null, false, password);
+        Guard guard = retrying().breaker(breaker).build();
+
+        List<String> stories = new ArrayList<>();
+        for (HttpGuard each : new HttpGuard[] {null, HttpGuard.of(guard)}) {
+            server.replies(reply);
+            asked.set(0);
+            String ending;
+            try (TestResponse response = newClient(setup, each).send(get())) {
+                ending = "status " + response.status();
+            } catch (Exception thrown) {
+                ending = thrown.getClass().getName();
+            }
+            stories.add(ending + " after " + server.seen.size() + " requests and " + asked + " passwords");
+        }
+
+        assertThat(guard.stats().retries()).as(stories.toString()).isZero();
+        assertThat(breaker.state()).isEqualTo(CircuitBreaker.State.CLOSED);
+        assertThat(stories.get(1)).isEqualTo(stories.get(0));
     }
 
     @Test

@@ -105,17 +105,13 @@ public final class BlockingBody {
         timer = made;
         own.onCancel(() -> {
             if (!made.abortIfDue()) {
-                cancel();
+                cut(new CancellationException());
             }
         });
         made.start();
         if (ended) {
             settle(null);
         }
-    }
-
-    void cancel() {
-        cut(new CancellationException());
     }
 
     private void cut(RuntimeException reason) {

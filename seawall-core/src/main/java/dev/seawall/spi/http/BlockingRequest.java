@@ -16,6 +16,7 @@ import java.net.URI;
 import java.util.Arrays;
 import java.util.concurrent.CancellationException;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One request of a blocking HTTP client, through all of its attempts. An adapter says how to send it once; this class
@@ -29,6 +30,7 @@ public abstract class BlockingRequest<R> {
     private final Supplier<URI> target;
     private final CallTrait[] traits;
     private final Cancellation cancellation = new Cancellation();
+    private volatile @Nullable Exception clientsOwnException;
 
     /** Begins a request, on the caller's thread. The traits are added to those that HTTP gives it. */
     protected BlockingRequest(
@@ -71,6 +73,8 @@ public abstract class BlockingRequest<R> {
         try {
             cancellation.callBegan();
             last = keyed.call(Operation.of(adapter), this::attempt);
+        } catch (NotJudged local) {
+            return responseOf(local);
         } catch (GuardException | CancellationException ended) {
             throw asIoException(ended);
         } finally {
@@ -90,15 +94,29 @@ public abstract class BlockingRequest<R> {
 
     private Received<R> attempt() throws IOException {
         HttpExchange exchange = new HttpExchange(guard, call, target);
+        R response;
         try {
             cancellation.attemptBegan(exchange);
-            return new Received<>(exchange.send(this), exchange);
+            response = exchange.send(this);
         } catch (IOException | RuntimeException failure) {
             cancellation.throwIfCancelled(); // which the breaker does not count
+            if (exchange.isDecidedByClient()) {
+                clientsOwnException = failure;
+            }
             throw failure;
         } finally {
             cancellation.attemptEnded();
         }
+        if (exchange.isDecidedByClient()) {
+            WorkScope.current().onCancel(() -> discard(response, exchange));
+            throw new NotJudged(response);
+        }
+        return new Received<>(response, exchange);
+    }
+
+    @SuppressWarnings("unchecked") // only this request's attempts throw it here
+    private R responseOf(NotJudged local) {
+        return (R) local.response;
     }
 
     static IOException asIoException(RuntimeException ended) {
@@ -112,6 +130,18 @@ public abstract class BlockingRequest<R> {
         }
         translated.initCause(ended);
         return translated;
+    }
+
+    /** Carries a cached response through the guard. As a result it would count as a success, and could close the breaker. */
+    private static final class NotJudged extends RuntimeException {
+        private static final long serialVersionUID = 1L;
+
+        final transient Object response;
+
+        NotJudged(Object response) {
+            super("The client has answered from its cache", null, false, false);
+            this.response = response;
+        }
     }
 
     private record Received<R>(R response, HttpExchange exchange) {
@@ -136,7 +166,9 @@ public abstract class BlockingRequest<R> {
 
         @Override
         public Verdict judgeException(Exception thrown) {
-            return HttpCall.judge(thrown);
+            return thrown instanceof NotJudged || thrown.equals(clientsOwnException)
+                    ? Verdict.ANSWER
+                    : HttpCall.judge(thrown);
         }
 
         @Override

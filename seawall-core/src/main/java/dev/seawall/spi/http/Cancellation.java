@@ -25,7 +25,10 @@ final class Cancellation {
             }
         }
         if (exchange != null) {
-            exchange.body.cancel();
+            // Reads still reach the client, which gives what has arrived and frees the connection at the first that
+            // fails.
+            exchange.body.end(null);
+            exchange.abort();
         }
     }
 

@@ -69,10 +69,9 @@ public final class HttpCall {
         return wholeCall.remaining();
     }
 
-    /** Returns what an attempt's exception means: a failure, unless the request itself was wrong. */
+    /** Returns what an attempt's exception means: a failure, unless no repeat can mend it, as with a redirect loop. */
     public static Verdict judge(Exception thrown) {
-        boolean callersMistake = thrown instanceof IllegalArgumentException || thrown instanceof SecurityException;
-        return callersMistake ? Verdict.ANSWER : Verdict.FAILURE;
+        return ExceptionRules.judge(thrown);
     }
 
     /** Returns the client's timeout exception, made from a message, for a call that ends on {@link Verdict#PENDING}. */
@@ -146,6 +145,6 @@ public final class HttpCall {
 
     /** Returns whether a response with this status is a failure, which only the guard may retry. */
     public static boolean isFailure(int status) {
-        return status >= 500 || status == 408 || status == 429;
+        return status / 100 == 5 || status == 408 || status == 429;
     }
 }

@@ -38,6 +38,7 @@ public final class HttpExchange {
     private boolean joined;
     private boolean sent;
     private boolean neverSent;
+    private boolean decidedByClient;
     private @Nullable Verdict verdict;
 
     HttpExchange(HttpGuard guard, HttpCall call, Supplier<URI> target) {
@@ -170,11 +171,28 @@ public final class HttpExchange {
         neverSent = true;
     }
 
+    /**
+     * Says that the response or the exception tells nothing of the server's health, since it comes from the client's cache
+     * or from the application's own code, such as an authenticator. It is neither retried nor counted by the breaker.
+     */
+    public void wasDecidedByClient() {
+        decidedByClient = true;
+    }
+
+    boolean isDecidedByClient() {
+        return decidedByClient;
+    }
+
     /** Gives the response's head to the guard, and returns what its body, if it has one, must be read through. */
     public BlockingBody received(int status, HeaderReader headers, boolean hasBody) {
         sent = true;
         verdict = attempt.judge(status, headers);
-        if (!hasBody || status == 204 || status == 304 || call.method.equals("HEAD")) {
+        if (!hasBody
+                || decidedByClient
+                || status == 101
+                || status == 204
+                || status == 304
+                || call.method.equals("HEAD")) {
             body.end(null);
         }
         return body;
