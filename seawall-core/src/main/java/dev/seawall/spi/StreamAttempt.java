@@ -22,12 +22,12 @@ import org.jspecify.annotations.Nullable;
  */
 @SuppressWarnings("NullAway.Init") // begin() sets the rest
 public abstract class StreamAttempt<T extends @Nullable Object> {
-    /** For the few items that a source sends unasked while the guard decides. */
+    /** For the items that come while another thread decides, or is in the reader. Past it, the source has to wait. */
     private static final int MOST_UNREAD = 256;
 
     private static final Object NULL_ITEM = new Object();
 
-    private final CompletableFuture<Object> stage = new CompletableFuture<>();
+    private final CompletableFuture<Object> stage = new StreamStage(this::watched);
     private StreamCall<T> owner;
     private StreamLease lease;
     /** Outlives the attempt's own scope, which ends with the first item. */
@@ -42,15 +42,34 @@ public abstract class StreamAttempt<T extends @Nullable Object> {
     /** True until the guard chooses this attempt, while a thread calls the reader, and once it has heard of the end. */
     private boolean readerIsBusy = true;
 
+    /** The thread that is opening the source or calling the reader, and so cannot wait for either. */
+    private @Nullable Thread busyThread;
+
+    /** Its first item was a failure, and the fallback has begun. */
+    private boolean passedOver;
+
     /** For subclasses. */
     protected StreamAttempt() {}
 
     /**
-     * Starts the source, and asks it for one item at most. If it throws, that ends the attempt.
+     * Starts the source, and asks it for one item or for as many as the reader wants. If it throws, that ends the attempt.
      *
      * @param context what the source's own guarded calls are to obey, on any thread and for as long as the stream lives
      */
     protected abstract void open(CallContext context);
+
+    /**
+     * Says, after {@link #open}, that the guard is listening. A source that starts only now has its first item decided and
+     * read before {@link #emit} returns, as it would with no guard. By default it does nothing.
+     */
+    protected void onGuardListening() {}
+
+    private void watched() {
+        synchronized (unread) {
+            busyThread = null;
+        }
+        onGuardListening();
+    }
 
     /** Asks the source for the rest, since the reader has had the first item. By default it does nothing. */
     protected void resume() {}
@@ -93,8 +112,8 @@ public abstract class StreamAttempt<T extends @Nullable Object> {
     private boolean accept(T item, boolean isLast) {
         boolean overflows;
         synchronized (unread) {
-            overflows = unread.size() == MOST_UNREAD;
-            if (!ended && stopReason == null && !overflows) {
+            overflows = !awaitRoom();
+            if (isWanted() && !overflows) {
                 Object boxed = item == null ? NULL_ITEM : item;
                 unread.add(boxed);
                 first = first == null ? boxed : first;
@@ -105,9 +124,36 @@ public abstract class StreamAttempt<T extends @Nullable Object> {
         owner.discard(item);
         if (overflows) {
             abort(new IllegalStateException(
-                    "The source has sent over " + MOST_UNREAD + " items that nobody asked for"));
+                    "The source has sent over " + MOST_UNREAD + " items before its reader could take one"));
         }
         return false;
+    }
+
+    private boolean isWanted() {
+        return !ended && stopReason == null && !passedOver;
+    }
+
+    /** With no guard, the source's thread would spend this time in the reader. The stream's timeouts end the wait. */
+    private boolean awaitRoom() {
+        while (unread.size() == MOST_UNREAD && isWanted()) {
+            if (Thread.currentThread().equals(busyThread)) {
+                return false;
+            }
+            try {
+                unread.wait();
+            } catch (InterruptedException interrupted) {
+                Thread.currentThread().interrupt();
+                return false;
+            }
+        }
+        return true;
+    }
+
+    final void passOver() {
+        synchronized (unread) {
+            passedOver = true;
+            unread.notifyAll();
+        }
     }
 
     private void afterEnd() {
@@ -135,6 +181,7 @@ public abstract class StreamAttempt<T extends @Nullable Object> {
     @SuppressWarnings("unchecked") // only StreamAdapter and StreamCall see the stage's value
     final CompletionStage<T> begin(StreamCall<T> from, boolean isFallback) {
         owner = from;
+        busyThread = Thread.currentThread();
         ThreadState thread = ThreadState.current();
         ContextState attempt = thread.context();
         ScopeNode around = requireNonNull(attempt.scope, "A stream's work runs only inside its guard");
@@ -171,6 +218,7 @@ public abstract class StreamAttempt<T extends @Nullable Object> {
                 return;
             }
             readerIsBusy = true;
+            busyThread = Thread.currentThread();
         }
         // The source's thread may be in the attempt's context, which must not reach the code that comes after the
         // guard.
@@ -183,10 +231,14 @@ public abstract class StreamAttempt<T extends @Nullable Object> {
         Object next;
         boolean sourceHasEnded;
         synchronized (unread) {
+            if (unread.size() == MOST_UNREAD) {
+                unread.notifyAll();
+            }
             next = unread.poll();
             sourceHasEnded = ended;
             if (next == null && !ended && stopReason == null) {
                 readerIsBusy = false;
+                busyThread = null;
                 return false;
             }
         }
@@ -222,6 +274,7 @@ public abstract class StreamAttempt<T extends @Nullable Object> {
             running = !ended;
             dropped = unread.toArray();
             unread.clear();
+            unread.notifyAll();
         }
         for (Object item : dropped) {
             owner.discardFrom(this, unboxed(item));

@@ -86,6 +86,9 @@ public abstract class StreamCall<T extends @Nullable Object> {
     public final Fallback<CompletionStage<T>, Exception> fallback(
             Function<? super Exception, ? extends StreamAttempt<T>> planB) {
         return failure -> {
+            if (failure instanceof FailedResultException failed && failed.result() instanceof StreamAttempt<?> stream) {
+                stream.passOver();
+            }
             StreamAttempt<T> attempt = planB.apply((Exception) withItemAsResult(failure));
             fallback = attempt;
             return attempt.begin(this, true);

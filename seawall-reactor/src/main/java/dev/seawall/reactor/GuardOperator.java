@@ -20,7 +20,7 @@ import reactor.core.publisher.MonoOperator;
  * Puts a {@code Mono} or a {@code Flux} behind a guard: {@code source.transform(GuardOperator.of(guard))}. It is immutable,
  * so build it once or for each call.
  *
- * <p>Each subscription is one guarded call, which begins when the subscriber first asks for an element. Each attempt
+ * <p>Each subscription is one guarded call, which begins at once. Each attempt
  * subscribes to the source again, and a timeout cancels it. A {@code Flux} that has emitted is not repeated and gets no
  * fallback. It holds its permit until it ends, and the guard's timeout covers all of it unless it has an
  * {@linkplain #withStreamIdleTimeout idle timeout}.
@@ -84,14 +84,14 @@ public final class GuardOperator<T> implements UnaryOperator<Publisher<T>> {
             return new MonoOperator<T, T>(mono) {
                 @Override
                 public void subscribe(CoreSubscriber<? super T> downstream) {
-                    downstream.onSubscribe(new GuardedSubscription<>(GuardOperator.this, source, true, downstream));
+                    GuardedSubscription.subscribe(GuardOperator.this, source, true, downstream);
                 }
             };
         }
         return new FluxOperator<T, T>(Flux.from(publisher)) {
             @Override
             public void subscribe(CoreSubscriber<? super T> downstream) {
-                downstream.onSubscribe(new GuardedSubscription<>(GuardOperator.this, source, false, downstream));
+                GuardedSubscription.subscribe(GuardOperator.this, source, false, downstream);
             }
         };
     }

@@ -7,7 +7,9 @@ import dev.seawall.Guard;
 import dev.seawall.Registration;
 import dev.seawall.spi.StreamAttempt;
 import dev.seawall.spi.StreamCall;
-import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.Executor;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Publisher;
@@ -16,62 +18,73 @@ import reactor.core.CoreSubscriber;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import reactor.core.publisher.Operators;
+import reactor.util.context.Context;
 
-/** One subscriber's guarded call: it starts the call, counts the demand, and passes the chosen attempt's signals on. */
-final class GuardedSubscription<T> extends StreamCall<T> implements Subscription {
+/** One subscriber's guarded call: it starts the call, gives each attempt the demand, and passes the chosen one's signals on. */
+final class GuardedSubscription<T> extends StreamCall<T> {
     final boolean isMono;
-    final CoreSubscriber<? super T> downstream;
+    final Context context;
+    final Downstream<T> downstream;
+
+    /** The attempts of a Flux that have subscribed and not ended, which the guard's settings bound. */
+    final Queue<AttemptSubscriber<T>> running = new ConcurrentLinkedQueue<>();
 
     private final GuardOperator<T> operator;
     private final Publisher<? extends T> source;
-    /** Read at subscription, since the first request may come from any thread. */
-    private final CallContext caller;
-
-    private final AtomicBoolean started = new AtomicBoolean();
-    /** The demand beyond the first element, which waits here for the chosen attempt. A Mono has none. */
-    private final @Nullable Demand demand;
-
     private volatile @Nullable Thread startingThread;
     private @Nullable Runnable postponed;
 
-    GuardedSubscription(
+    private GuardedSubscription(
             GuardOperator<T> operator,
             Publisher<? extends T> source,
             boolean isMono,
-            CoreSubscriber<? super T> downstream) {
+            CoreSubscriber<? super T> subscriber) {
         super(isMono ? null : operator.idleTimeout);
         this.operator = operator;
         this.source = source;
         this.isMono = isMono;
-        this.downstream = downstream;
-        this.caller = ReactorCallContext.from(downstream.currentContext());
-        this.demand = isMono ? null : new Demand();
+        this.context = subscriber.currentContext();
+        this.downstream = new Downstream<>(subscriber, this::discard);
     }
 
-    @Override
-    public void request(long count) {
-        if (!Operators.validate(count)) {
-            return;
-        }
-        boolean isFirst = !started.get() && started.compareAndSet(false, true);
-        if (demand != null) {
-            demand.add(count, isFirst);
-        }
-        if (isFirst && !isCancelled()) {
-            start();
+    /** The call begins without any demand, since a source needs none to complete or to fail. */
+    static <T> void subscribe(
+            GuardOperator<T> operator,
+            Publisher<? extends T> source,
+            boolean isMono,
+            CoreSubscriber<? super T> subscriber) {
+        GuardedSubscription<T> call = new GuardedSubscription<>(operator, source, isMono, subscriber);
+        subscriber.onSubscribe(new Subscription() {
+            @Override
+            public void request(long count) {
+                if (Operators.validate(count)) {
+                    call.downstream.request(count);
+                    call.running.forEach(AttemptSubscriber::passDemandOn);
+                }
+            }
+
+            @Override
+            public void cancel() {
+                call.cancel();
+                call.downstream.cancel();
+            }
+        });
+        if (!call.isCancelled()) {
+            call.start();
         }
     }
 
     private void start() {
         Guard guard = operator.guard;
         Function<? super Exception, ? extends Publisher<? extends T>> planB = operator.fallback;
+        CallContext caller = ReactorCallContext.from(context);
         startingThread = Thread.currentThread();
         try (Registration attached = caller.attach()) {
             follow(
                     planB == null
                             ? guard.callAsync(operator.operation, work())
                             : guard.callAsyncWithAsyncFallback(
-                                    operator.operation, work(), fallback(failure -> attemptOn(planB.apply(failure)))));
+                                    operator.operation, work(), fallback(failure -> fallbackOn(planB.apply(failure)))));
         } finally {
             startingThread = null;
         }
@@ -81,57 +94,46 @@ final class GuardedSubscription<T> extends StreamCall<T> implements Subscription
     }
 
     /**
-     * Runs an attempt's subscription. A source may hold that thread, and the guard hears nothing of an attempt, nor the
-     * subscriber of a timeout, until the guard's callback has returned.
+     * Takes a subscription that is due while the call starts, to run it afterwards. A source may hold that thread, and
+     * the subscriber hears nothing of a timeout until the guard has returned.
      */
-    void schedule(Runnable subscribe) {
-        if (Thread.currentThread().equals(startingThread) && postponed == null) {
+    boolean postpone(Runnable subscribe) {
+        boolean isStarting = Thread.currentThread().equals(startingThread) && postponed == null;
+        if (isStarting) {
             postponed = subscribe;
-        } else if (isMono) {
-            subscribe.run(); // so that a thread bulkhead runs it, and can interrupt it
-        } else {
-            operator.guard.timeSource().execute(subscribe); // it may emit for as long as it lives before it returns
         }
+        return isStarting;
     }
 
-    private StreamAttempt<T> attemptOn(Publisher<? extends T> publisher) {
+    /** It subscribes on the thread of the failure, as {@code onErrorResume} does, so that it misses nothing of a hot source. */
+    private StreamAttempt<T> fallbackOn(Publisher<? extends T> publisher) {
         requireNonNull(publisher, "The fallback returned null, not a publisher");
-        return new AttemptSubscriber<>(this, isMono ? Mono.from(publisher) : Flux.from(publisher));
+        return new AttemptSubscriber<>(this, isMono ? Mono.from(publisher) : Flux.from(publisher), Runnable::run);
     }
 
     @Override
     protected StreamAttempt<T> newAttempt() {
-        return new AttemptSubscriber<>(this, source);
-    }
-
-    void resume(Subscription upstream) {
-        requireNonNull(demand).forwardTo(upstream);
+        Executor elsewhere = operator.guard.timeSource(); // a Flux may emit for as long as it lives before it returns
+        return new AttemptSubscriber<>(this, source, elsewhere);
     }
 
     @Override
     protected void onItem(T element) {
         downstream.onNext(element);
-        if (demand != null) {
-            demand.oneWasMet();
-        }
     }
 
     @Override
     protected void onEnd(@Nullable Throwable failure) {
-        if (failure == null) {
-            downstream.onComplete();
-        } else {
-            downstream.onError(failure);
-        }
+        downstream.onEnd(failure);
     }
 
     @Override
     protected boolean isWaitingForItem() {
-        return demand == null || demand.isUnmet();
+        return isMono || downstream.isWaiting();
     }
 
     @Override
     protected void onDiscard(T element) {
-        Operators.onDiscard(element, downstream.currentContext());
+        Operators.onDiscard(element, context);
     }
 }

@@ -6,7 +6,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.seawall.CallTimeoutException;
 import dev.seawall.CircuitBreaker;
 import dev.seawall.Guard;
+import dev.seawall.Operation;
 import dev.seawall.Outcome;
+import dev.seawall.Registration;
+import dev.seawall.test.Chaos;
 import java.io.IOException;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
@@ -157,5 +160,48 @@ class FluxTest extends ReactorFixture {
 
         assertThat(subscriber.getReceivedOnNext()).containsExactly("a");
         assertThat(discarded).containsExactly("late");
+    }
+
+    @Test
+    void aSubscriberThatNeverAsksLosesItsPermitAndItsFirstElementButOpensNoBreaker() {
+        TestSubscriber<Integer> subscriber = subscribe(
+                Flux.range(1, 10)
+                        .transform(GuardOperator.of(builder.breaker(breaker).build()))
+                        .doOnDiscard(Integer.class, discarded::add),
+                0);
+
+        time.advance(ofSeconds(10));
+
+        assertThat(subscriber.expectTerminalError()).isInstanceOf(CallTimeoutException.class);
+        assertThat(discarded).containsExactly(1);
+        assertThat(breaker.state()).isEqualTo(CircuitBreaker.State.CLOSED);
+    }
+
+    @Test
+    void aRetriedFluxStartsUnderInjectedFaultsToo() {
+        Guard guard = builder.retry(thrice()).build();
+        Flux<Integer> flaky = Flux.defer(
+                () -> subscriptions.incrementAndGet() == 1 ? Flux.error(new IOException()) : Flux.range(1, 3));
+        try (Registration faults = Chaos.seeded(1).latency(1, ofSeconds(1)).injectInto(guard)) {
+            TestSubscriber<Integer> subscriber = subscribe(flaky.transform(GuardOperator.of(guard)));
+
+            time.advance(ofSeconds(5));
+
+            assertThat(subscriber.getReceivedOnNext()).containsExactly(1, 2, 3);
+        }
+    }
+
+    @Test
+    void aFluxWhoseFirstElementIsAFailureGetsItsFallbackHoweverMuchFollows() {
+        GuardOperator<Integer> guarded = GuardOperator.<Integer>of(builder.build())
+                .withOperation(Operation.<Integer>builder()
+                        .failWhen(first -> first == 1)
+                        .build())
+                .withFallback(failure -> source.flux().map(String::length));
+        TestSubscriber<Integer> subscriber = subscribe(Flux.range(1, 1000).transform(guarded));
+
+        source.emit("plan B");
+
+        assertThat(subscriber.getReceivedOnNext()).containsExactly(6);
     }
 }

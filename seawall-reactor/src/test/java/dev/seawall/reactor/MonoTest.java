@@ -23,6 +23,7 @@ import java.util.concurrent.CompletionException;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.Test;
+import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import reactor.core.scheduler.Schedulers;
 import reactor.test.publisher.TestPublisher;
@@ -84,15 +85,32 @@ class MonoTest extends ReactorFixture {
     }
 
     @Test
-    void nothingStartsBeforeTheFirstRequestOrAfterACancel() {
-        Guard guard = builder.build();
-        TestSubscriber<String> subscriber = subscribe(silent().transform(GuardOperator.of(guard)), 0);
-        time.advance(ofMinutes(1));
-        subscriber.cancel();
-        subscriber.request(1);
+    void anEmptyMonoAndAnErrorNeedNoDemand() {
+        GuardOperator<Integer> guarded = GuardOperator.of(builder.build());
 
-        assertThat(subscriptions).hasValue(0);
-        assertThat(guard.stats().calls()).isZero();
+        assertThat(subscribe(Flux.just(1).concatWith(Mono.<Integer>empty().transform(guarded)), 1)
+                        .isTerminatedComplete())
+                .isTrue();
+        assertThat(subscribe(Mono.<Integer>error(new IOException()).transform(guarded), 0)
+                        .isTerminatedError())
+                .isTrue();
+    }
+
+    @Test
+    void aValueWaitsForDemandWithNoPermitAndNoTimeout_andIsDiscardedAtACancel() {
+        Mono<String> price =
+                Mono.just("a").transform(GuardOperator.of(builder.build())).doOnDiscard(String.class, discarded::add);
+        TestSubscriber<String> slow = subscribe(price, 0);
+        TestSubscriber<String> leaving = subscribe(price, 0);
+        time.advance(ofMinutes(1));
+        assertThat(slow.getReceivedOnNext()).isEmpty();
+
+        slow.request(1);
+        leaving.cancel();
+
+        assertThat(slow.getReceivedOnNext()).containsExactly("a");
+        assertThat(slow.isTerminatedComplete()).isTrue();
+        assertThat(discarded).containsExactly("a");
     }
 
     @Test
