@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.seawall.Registration;
 import dev.seawall.internal.CallbackFailures;
 import dev.seawall.internal.Registrations;
+import dev.seawall.internal.call.ContextState;
 import dev.seawall.internal.call.ScopeNode;
 import dev.seawall.internal.driver.ThreadState;
 
@@ -96,6 +97,13 @@ public final class WorkScope implements AutoCloseable {
     /** Returns whether this attempt, or one around it, is a retry or a hedge. */
     public boolean isRepeat() {
         return node.find(scope -> scope.attemptNumber() > 1) != null;
+    }
+
+    /** Returns whether this thread's work has left this scope, a request's, by way of {@code CallContext.detached()}. */
+    public boolean isLeftByCurrentWork() {
+        ContextState context = ThreadState.current().context();
+        // A detached context keeps its request's route, which tells it from that of a thread outside any request.
+        return context.route != null && (context.scope == null || context.scope.find(node::equals) == null);
     }
 
     /** Closes the hook if the scope is cancelled: at once if that has happened, and never if its work has ended. */
