@@ -22,13 +22,17 @@ import org.jspecify.annotations.Nullable;
 final class AdmittedCall<Q, R> extends ForwardingServerCall.SimpleForwardingServerCall<Q, R> {
     private static final long NOT_HELD = -1;
 
-    final CallContext context;
+    final ServedRequest request;
+    final LostCallCheck check;
+
+    private final CallContext context;
     private final WorkScope scope = WorkScope.forRequest().openCancellable();
     private final Registration inFlight;
     private final AtomicLong heldRequests = new AtomicLong(NOT_HELD);
     private volatile @Nullable Admission admission;
     private volatile boolean sentHeaders;
     private volatile boolean closed;
+    private volatile boolean finished;
     /** The interceptor has answered for the handler, which does not know that and may go on. */
     private volatile boolean takenOver;
 
@@ -39,10 +43,15 @@ final class AdmittedCall<Q, R> extends ForwardingServerCall.SimpleForwardingServ
                 Registration inner = scope.attach()) {
             this.context = CallContext.current();
         }
+        this.request = new ServedRequest(context, scope);
+        this.check = new LostCallCheck(this);
     }
 
     void admitted(Admission place) {
         admission = place;
+        if (finished) { // it was given up while it waited
+            place.ignore();
+        }
         // Not from onCancel, which waits for a blocked handler. A call that completes cancels its context with no
         // cause.
         Context.current()
@@ -170,10 +179,20 @@ final class AdmittedCall<Q, R> extends ForwardingServerCall.SimpleForwardingServ
 
     /** Gives back whatever the call still holds. Later calls do nothing. */
     void finish() {
+        finished = true;
+        check.stop();
         try (inFlight) {
-            if (!closed) {
-                leaveShedder(Status.Code.CANCELLED);
-            }
+            givePlaceUp();
         }
+    }
+
+    void givePlaceUp() {
+        if (!closed) {
+            leaveShedder(Status.Code.CANCELLED);
+        }
+    }
+
+    boolean hasSentHeaders() {
+        return sentHeaders;
     }
 }

@@ -42,6 +42,7 @@ final class AdmittedListener<Q> extends ServerCall.Listener<Q> {
             CompletableFuture<Admission> place,
             Supplier<ServerCall.Listener<Q>> startHandler) {
         AdmittedListener<Q> listener = new AdmittedListener<>(call, place, startHandler);
+        call.check.schedule();
         if (place.isDone()) {
             listener.startOrRefuse();
         } else {
@@ -103,12 +104,15 @@ final class AdmittedListener<Q> extends ServerCall.Listener<Q> {
     }
 
     private void inContext(Runnable callback) {
-        try (Registration attached = call.context.attach()) {
+        call.check.callbackBegan();
+        try (Registration attached = call.request.attach()) {
             callback.run();
         } catch (Throwable thrown) {
             if (!call.handle(thrown)) {
                 throw thrown;
             }
+        } finally {
+            call.check.callbackEnded();
         }
     }
 
@@ -122,7 +126,7 @@ final class AdmittedListener<Q> extends ServerCall.Listener<Q> {
 
     private void atTheEnd(Runnable callback) {
         dispatch(() -> {
-            try (Registration attached = call.context.attach()) {
+            try (Registration attached = call.request.attach()) {
                 callback.run();
             } finally {
                 call.finish();
@@ -137,11 +141,15 @@ final class AdmittedListener<Q> extends ServerCall.Listener<Q> {
 
     @Override
     public void onReady() {
+        if (!call.getMethodDescriptor().getType().clientSendsOneMessage()) {
+            call.check.requestArrived(); // a stream of requests may rightly stay silent
+        }
         whileOpen(() -> handler.onReady());
     }
 
     @Override
     public void onHalfClose() {
+        call.check.requestArrived();
         whileOpen(() -> {
             handler.onHalfClose();
             call.leftThread();

@@ -7,6 +7,7 @@ import dev.seawall.spi.StreamAttempt;
 import dev.seawall.spi.WorkScope;
 import io.grpc.CallOptions;
 import io.grpc.ClientCall;
+import io.grpc.ClientStreamTracer;
 import io.grpc.Context;
 import io.grpc.Metadata;
 import io.grpc.Status;
@@ -32,6 +33,9 @@ final class ClientAttempt<Q, R> extends StreamAttempt<List<ResponseEvent<R>>> {
     private volatile @Nullable ClientCall<Q, R> sent;
     private volatile boolean stopped;
 
+    /** The guard has sent all that was waiting, so that only the stub uses the channel's call from now on. */
+    private volatile boolean handedOver;
+
     ClientAttempt(ResponseReader<Q, R> reader) {
         this.reader = reader;
         this.call = reader.call;
@@ -44,12 +48,20 @@ final class ClientAttempt<Q, R> extends StreamAttempt<List<ResponseEvent<R>>> {
         if (stopped || (!call.isIdempotent() && !scope.beginUnsafeWork())) {
             throw new CancellationException("An attempt around this call has been given up");
         }
+        WorkScope forkedFrom = call.contexts().forkedFrom();
+        if (forkedFrom != null && !call.isIdempotent()) {
+            forkedFrom.forbidRepeats();
+        }
         StreamCounter streams = new StreamCounter(scope);
         CallOptions options = call.optionsFor(attempt).withStreamTracerFactory(streams);
         Executor own = options.getExecutor();
         if (own != null) { // a blocking stub stops running its executor when it returns, which may be before this ends
             options = options.withExecutor(task -> (stopped ? call.time() : own).execute(task));
         }
+        if (own != null && !call.isUnary() && call.settings().idleTimeout != null) {
+            options = options.withStreamTracerFactory(new OpeningTracer());
+        }
+        reader.earlyClose.attemptOpened();
         Context before = context.attach();
         try {
             ClientCall<Q, R> started = call.channel().newCall(call.method(), options);
@@ -59,7 +71,9 @@ final class ClientAttempt<Q, R> extends StreamAttempt<List<ResponseEvent<R>>> {
                 started.request(ASKED_OF_A_SINGLE_RESPONSE);
             }
             reader.requests.sendTo(started);
+            handedOver = true;
         } catch (RuntimeException | Error thrown) {
+            reader.earlyClose.attemptFailedToOpen();
             stopped = true;
             context.cancel(thrown);
             throw thrown;
@@ -78,8 +92,38 @@ final class ClientAttempt<Q, R> extends StreamAttempt<List<ResponseEvent<R>>> {
     @Override
     protected void stop(RuntimeException reason) {
         stopped = true;
+        end(null); // first, so that the permit is free by the time that the listener hears of the close
+        Status byStub = reader.stubsCancelHere();
+        if (byStub != null && handedOver) {
+            requireNonNull(sent).cancel(byStub.getDescription(), byStub.getCause()); // so other interceptors see it
+        }
         context.cancel(reason);
-        end(null); // the stream has been reset, and onClose may wait for an executor that nobody runs
+    }
+
+    /** A blocking stub runs its executor only while it waits, so its listener may hear of the opening long after the transport. */
+    private final class OpeningTracer extends ClientStreamTracer.Factory {
+        @Override
+        public ClientStreamTracer newClientStreamTracer(ClientStreamTracer.StreamInfo info, Metadata headers) {
+            return new ClientStreamTracer() {
+                @Override
+                public void outboundHeaders() {
+                    if (!call.sendsOneMessage()) {
+                        opened();
+                    }
+                }
+
+                @Override
+                public void inboundHeaders() {
+                    if (call.sendsOneMessage()) {
+                        opened();
+                    }
+                }
+            };
+        }
+
+        private void opened() {
+            call.time().execute(() -> emit(List.of(ResponseEvent.opened()))); // not under the transport's locks
+        }
     }
 
     private final class Events extends ClientCall.Listener<R> {
@@ -123,6 +167,10 @@ final class ClientAttempt<Q, R> extends StreamAttempt<List<ResponseEvent<R>>> {
 
         @Override
         public void onClose(Status status, Metadata trailers) {
+            reader.earlyClose.attemptClosed(status, () -> tellGuard(status, trailers));
+        }
+
+        private void tellGuard(Status status, Metadata trailers) {
             if (stopped) {
                 return;
             }

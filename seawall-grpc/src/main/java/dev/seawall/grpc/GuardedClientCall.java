@@ -1,5 +1,7 @@
 package dev.seawall.grpc;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.seawall.internal.Require;
 import io.grpc.Attributes;
 import io.grpc.ClientCall;
@@ -90,7 +92,9 @@ final class GuardedClientCall<Q, R> extends ClientCall<Q, R> {
         if (running == null) {
             cancelledBeforeStart = true;
         } else {
-            running.giveUp(Status.CANCELLED.withDescription(message).withCause(cause));
+            running.cancelForStub(Status.CANCELLED
+                    .withDescription(requireNonNullElse(message, "Call cancelled without message"))
+                    .withCause(cause));
         }
     }
 

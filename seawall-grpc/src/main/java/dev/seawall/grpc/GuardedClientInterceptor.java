@@ -2,14 +2,12 @@ package dev.seawall.grpc;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.seawall.CallContext;
 import dev.seawall.Guard;
 import dev.seawall.internal.Require;
 import io.grpc.CallOptions;
 import io.grpc.Channel;
 import io.grpc.ClientCall;
 import io.grpc.ClientInterceptor;
-import io.grpc.Context;
 import io.grpc.MethodDescriptor;
 import java.time.Duration;
 import java.util.HashSet;
@@ -83,7 +81,6 @@ public final class GuardedClientInterceptor implements ClientInterceptor {
 
     @Override
     public <Q, R> ClientCall<Q, R> interceptCall(MethodDescriptor<Q, R> method, CallOptions options, Channel next) {
-        return new GuardedClientCall<>(
-                new OutgoingCall<>(this, method, options, next, Context.current(), CallContext.current()));
+        return new GuardedClientCall<>(new OutgoingCall<>(this, method, options, next, CallerContexts.current()));
     }
 }

@@ -53,8 +53,18 @@ final class ListenerQueue<R> {
         wake(isOnExecutor);
     }
 
+    /** Drops what the listener has not had, and whatever follows. Returns whether that included the channel's close. */
+    synchronized boolean dropUntilClose() {
+        boolean hadClosed = closeIsQueued;
+        closeIsQueued = true;
+        if (!closeIsFinal) {
+            events.clear();
+        }
+        return hadClosed;
+    }
+
     /** Drops what the listener has not had, and closes it with this status instead. */
-    void closeAtOnce(Status status) {
+    void closeAtOnce(Status status, boolean isOnExecutor) {
         synchronized (this) {
             if (closeIsFinal) {
                 return;
@@ -64,7 +74,7 @@ final class ListenerQueue<R> {
             events.clear();
             events.add(ResponseEvent.close(status, new Metadata()));
         }
-        wake(false);
+        wake(isOnExecutor);
     }
 
     void allow(int messages) {

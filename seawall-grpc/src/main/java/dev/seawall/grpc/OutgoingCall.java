@@ -22,8 +22,23 @@ record OutgoingCall<Q, R>(
         MethodDescriptor<Q, R> method,
         CallOptions options,
         Channel channel,
-        Context grpcContext,
-        CallContext caller) {
+        CallerContexts contexts) {
+    Context grpcContext() {
+        return contexts.grpc();
+    }
+
+    CallContext caller() {
+        return contexts.seawall();
+    }
+
+    /** Returns whether the deadline of the stub or of gRPC's context has passed, which gRPC reports in its own words. */
+    boolean isPastGrpcDeadline() {
+        return isExpired(options.getDeadline()) || isExpired(grpcContext().getDeadline());
+    }
+
+    private static boolean isExpired(@Nullable Deadline deadline) {
+        return deadline != null && deadline.isExpired();
+    }
 
     TimeSource time() {
         return settings.guard().timeSource();
@@ -55,7 +70,7 @@ record OutgoingCall<Q, R>(
 
     /** Returns the caller's context under gRPC's deadlines, so that the guard's queue and backoff obey those too. */
     CallContext underAllDeadlines() {
-        return narrow(narrow(caller, options.getDeadline()), grpcContext.getDeadline());
+        return narrow(narrow(caller(), options.getDeadline()), grpcContext().getDeadline());
     }
 
     private CallContext narrow(CallContext context, @Nullable Deadline deadline) {
@@ -75,9 +90,9 @@ record OutgoingCall<Q, R>(
 
     Metadata headersFor(Metadata given) {
         Metadata headers = MetadataKeys.copyOf(given);
-        if (settings.sendsPriority && caller.hasPriority()) {
+        if (settings.sendsPriority && caller().hasPriority()) {
             MetadataKeys.replace(
-                    headers, MetadataKeys.PRIORITY, caller.priority().name().toLowerCase(Locale.ROOT));
+                    headers, MetadataKeys.PRIORITY, caller().priority().name().toLowerCase(Locale.ROOT));
         }
         return headers;
     }

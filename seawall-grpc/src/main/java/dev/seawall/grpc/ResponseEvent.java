@@ -14,6 +14,11 @@ record ResponseEvent<R>(Kind kind, @Nullable Status status, Consumer<ClientCall.
         CLOSE
     }
 
+    /** Tells the guard that the stream is open, and the listener nothing. */
+    static <R> ResponseEvent<R> opened() {
+        return new ResponseEvent<>(Kind.SIGNAL, null, listener -> {});
+    }
+
     static <R> ResponseEvent<R> ready() {
         return new ResponseEvent<>(Kind.SIGNAL, null, ClientCall.Listener::onReady);
     }

@@ -23,9 +23,12 @@ final class ResponseReader<Q, R> extends StreamCall<List<ResponseEvent<R>>> {
     final Metadata headers;
     final StatusRules<R> rules;
 
+    final EarlyClose<Q, R> earlyClose;
     private final ListenerQueue<R> events;
     private final Context.CancellationListener onContextCancelled = this::contextWasCancelled;
     private volatile @Nullable Thread callbackThread;
+    private volatile @Nullable Thread cancellingThread;
+    private @Nullable Status stubsStatus;
     private volatile @Nullable ClientCall<Q, R> answering;
 
     // Guarded by this.
@@ -40,20 +43,20 @@ final class ResponseReader<Q, R> extends StreamCall<List<ResponseEvent<R>>> {
         this.headers = headers;
         this.rules = new StatusRules<>(call);
         this.events = new ListenerQueue<>(
-                call, listener, this::giveUp, () -> call.grpcContext().removeListener(onContextCancelled));
+                call, listener, this::giveUp, () -> call.contexts().asked().removeListener(onContextCancelled));
+        this.earlyClose = new EarlyClose<>(call, events, headers);
     }
 
     /** An attempt follows it by itself, but a call that waits for a permit or a retry has none. */
     void followGrpcContext() {
-        call.grpcContext().addListener(onContextCancelled, Runnable::run);
+        call.contexts().asked().addListener(onContextCancelled, Runnable::run);
     }
 
     private void contextWasCancelled(Context context) {
-        Status status = requireNonNull(Contexts.statusFromCancelled(context));
-        Deadline deadline = context.getDeadline();
+        Deadline deadline = call.grpcContext().getDeadline();
         // The guard has that deadline too, and must count it as a timeout and not as a cancellation.
-        if (deadline == null || !deadline.isExpired()) {
-            giveUp(status);
+        if ((deadline == null || !deadline.isExpired()) && !call.contexts().outlivesCancellation()) {
+            giveUp(requireNonNull(Contexts.statusFromCancelled(context)));
         }
     }
 
@@ -66,8 +69,24 @@ final class ResponseReader<Q, R> extends StreamCall<List<ResponseEvent<R>>> {
     }
 
     void giveUp(Status status) {
-        cancel();
-        events.closeAtOnce(status);
+        earlyClose.begin(status, true, this::cancel);
+    }
+
+    /** The stub has cancelled the call, on the thread that may use it. */
+    void cancelForStub(Status status) {
+        stubsStatus = status;
+        cancellingThread = Thread.currentThread();
+        try {
+            giveUp(status);
+        } finally {
+            cancellingThread = null;
+        }
+    }
+
+    /** Returns what the stub is cancelling the call with on this very thread, or null. */
+    @Nullable
+    Status stubsCancelHere() {
+        return Thread.currentThread().equals(cancellingThread) ? stubsStatus : null;
     }
 
     boolean isClosed() {
@@ -130,9 +149,11 @@ final class ResponseReader<Q, R> extends StreamCall<List<ResponseEvent<R>>> {
         if (failure instanceof FailedAttemptException attempt) {
             onItem((List<ResponseEvent<R>>) attempt.events);
         } else if (failure != null) {
-            events.closeAtOnce(StatusRules.statusOf(failure));
+            Status status = StatusRules.statusOf(failure);
+            earlyClose.begin(
+                    status, status.getCode() == Status.Code.DEADLINE_EXCEEDED && call.isPastGrpcDeadline(), () -> {});
         } else if (!events.isClosed()) { // a tool that injects faults has answered in place of the attempt
-            events.closeAtOnce(Status.INTERNAL.withDescription("The call ended with no status"));
+            events.closeAtOnce(Status.INTERNAL.withDescription("The call ended with no status"), false);
         }
     }
 
