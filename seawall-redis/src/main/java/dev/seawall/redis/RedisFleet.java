@@ -51,7 +51,8 @@ public final class RedisFleet implements AutoCloseable {
      * Joins the other instances that use this name. It waits up to 3 s for Redis, and after that keeps trying in the
      * background.
      *
-     * @param url such as {@code redis://cache:6379}, or {@code rediss://user:password@cache:6380/2}
+     * @param url such as {@code redis://cache:6379}, which may be a node of a cluster, {@code rediss://user:password@cache:6380/2},
+     *     or {@code redis-sentinel://first:26379,second:26379#primary}
      * @param instances how many to assume until Redis has first answered
      */
     public static RedisFleet join(String url, String service, int instances) {

@@ -1,6 +1,5 @@
 package dev.seawall.redis;
 
-import static java.time.Duration.ofHours;
 import static java.time.Duration.ofMillis;
 import static java.time.Duration.ofSeconds;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
@@ -11,9 +10,6 @@ import static org.awaitility.Awaitility.await;
 import dev.seawall.Guard;
 import dev.seawall.Outcome;
 import dev.seawall.PerKey;
-import io.lettuce.core.RedisClient;
-import java.time.Duration;
-import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
@@ -21,27 +17,6 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
 class SharedLimitTest extends FleetFixture {
-    private static final Duration HOUR = ofHours(1);
-
-    private long counted(String key) {
-        return asOperator(commands -> commands.hgetall(key)).entrySet().stream()
-                .filter(field -> field.getKey().matches("[0-9]+"))
-                .mapToLong(field -> Long.parseLong(field.getValue()))
-                .sum();
-    }
-
-    /** Until each instance has heard of the others, which takes a report from each after the last has joined. */
-    private void awaitShares(int instances) {
-        String key = "seawall:{shop}:shares:partner";
-        try (RedisClient client = RedisClient.create(redis.url())) {
-            var commands = client.connect().sync();
-            for (int round = 0; round < 3; round++) {
-                List<String> before = commands.hvals(key);
-                await().until(() ->
-                        commands.hlen(key) == instances && Collections.disjoint(before, commands.hvals(key)));
-            }
-        }
-    }
 
     @Test
     void instancesTogetherGetTheLimit_howeverItIsSpread() {

@@ -11,17 +11,15 @@ import dev.seawall.CircuitOpenException;
 import dev.seawall.Guard;
 import dev.seawall.SwitchedOffException;
 import dev.seawall.redis.RedisFleet.Switch;
-import java.util.Map;
+import dev.seawall.test.Fault;
+import dev.seawall.test.FaultProxy;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class SwitchesTest extends FleetFixture {
-    private static final String KEY = "seawall:{shop}:switches";
-
-    private static Guard standard() {
-        return Guard.standard("partner").timeout(ofSeconds(30)).build();
-    }
-
     @Test
     void eachSwitchReachesTheOtherInstance_andIsTakenBack() throws Exception {
         RedisFleet here = join();
@@ -46,7 +44,7 @@ class SwitchesTest extends FleetFixture {
 
     @Test
     void aSwitchTypedByHandHoldsFromANewInstancesFirstCall_andForItsServiceAlone() {
-        asOperator(commands -> commands.hset(KEY, "partner", " OFF"));
+        asOperator(commands -> commands.hset(SWITCHES, "partner", " OFF"));
 
         assertThat(join().follow(standard()).isEnabled()).isFalse();
         try (RedisFleet other = RedisFleet.join(redis.url(), "other")) {
@@ -55,7 +53,7 @@ class SwitchesTest extends FleetFixture {
     }
 
     @Test
-    void aSwitchOutlivesARedisThatRestartsEmpty_butNotAnOperatorsDelete() throws Exception {
+    void aSwitchOutlivesARedisThatRestartsEmpty_butNotAnOperatorsRemoval() throws Exception {
         RedisFleet fleet = join();
         Guard guard = fleet.follow(standard());
         fleet.setSwitch("partner", Switch.OFF);
@@ -65,9 +63,9 @@ class SwitchesTest extends FleetFixture {
         redis.launch();
 
         await().pollInterval(ofMillis(200))
-                .until(() -> "off".equals(asOperator(commands -> commands.hget(KEY, "partner"))));
+                .until(() -> "off".equals(asOperator(commands -> commands.hget(SWITCHES, "partner"))));
         assertThat(guard.isEnabled()).isFalse();
-        asOperator(commands -> commands.del(KEY));
+        asOperator(commands -> commands.hdel(SWITCHES, "partner"));
         await().until(guard::isEnabled);
     }
 
@@ -90,17 +88,64 @@ class SwitchesTest extends FleetFixture {
     @Test
     void aRedisThatGoesBackToASnapshotGetsTheNewerSwitches() throws Exception {
         RedisFleet fleet = join();
+        fleet.setSwitch("since-removed", Switch.OFF);
+        asOperator(commands -> commands.save());
+        fleet.setSwitch("since-removed", Switch.NONE);
         fleet.setSwitch("partner", Switch.OFF);
 
-        asOperator(commands -> {
-            commands.multi();
-            commands.hset("seawall:{shop}:mark", "reads", "0");
-            commands.del(KEY);
-            commands.hset(KEY, "since-removed", "off");
-            return commands.exec();
-        });
+        redis.kill();
+        redis.launch();
 
-        await().until(() -> asOperator(commands -> commands.hgetall(KEY)).equals(Map.of("partner", "off")));
+        await().ignoreExceptions().until(() -> asOperator(commands -> commands.hexists(SWITCHES, "partner")));
+        assertThat(join().switchOf("since-removed")).isEqualTo(Switch.NONE);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"OFF, NONE, false", "OFF, NONE, true", "NONE, OFF, false", "NONE, OFF, true", "OFF, FORCED_OPEN, false"
+    })
+    void theLatestWordWinsOverAnInstanceThatWasCutOffWhileRedisLostItsData(Switch first, Switch latest, boolean byHand)
+            throws Exception {
+        FaultProxy network = FaultProxy.to(redis.port());
+        toClose.add(network);
+        RedisFleet cutOff = join("redis://127.0.0.1:" + network.port());
+        RedisFleet other = join();
+        asOperator(commands -> commands.save()); // the mirror case needs a snapshot that is older than what it knows
+        other.setSwitch("partner", first);
+        awaitRead(cutOff, other);
+        network.inject(Fault.reset());
+        redis.kill();
+        await().until(() -> !cutOff.isConnected() && !other.isConnected());
+        if (first == Switch.OFF) {
+            redis.deleteSnapshot();
+        }
+        redis.launch();
+        await().until(other::isConnected);
+
+        if (!byHand) {
+            other.setSwitch("partner", latest);
+        } else if (latest == Switch.OFF) {
+            asOperator(commands -> commands.hset(SWITCHES, "partner", "off"));
+        } else {
+            asOperator(commands -> commands.hdel(SWITCHES, "partner"));
+        }
+        network.heal();
+        await().until(cutOff::isConnected);
+        awaitRead(cutOff, other);
+
+        assertThat(List.of(cutOff.switchOf("partner"), other.switchOf("partner")))
+                .containsOnly(latest);
+    }
+
+    @Test
+    void aRedisThatTakesNoWritesStillGivesItsSwitches() throws Exception {
+        join().setSwitch("partner", Switch.OFF);
+        asOperator(commands -> commands.configSet("min-replicas-to-write", "1"));
+
+        RedisFleet fleet = join();
+
+        await().until(() -> fleet.switchOf("partner") == Switch.OFF);
+        assertThatThrownBy(() -> fleet.setSwitch("partner", Switch.NONE)).hasMessageContaining("did not confirm");
+        assertThat(fleet.switchOf("partner")).isEqualTo(Switch.OFF);
     }
 
     @Test
@@ -110,9 +155,9 @@ class SwitchesTest extends FleetFixture {
         toClose.add(0, () -> released.complete(null));
         guard.breaker().get().onStateChange(state -> released.join());
 
-        asOperator(commands -> commands.hset(KEY, "partner", "forced-open"));
+        asOperator(commands -> commands.hset(SWITCHES, "partner", "forced-open"));
         await().until(guard.breaker().get()::isForcedOpen);
-        asOperator(commands -> commands.hset(KEY, "partner", "off"));
+        asOperator(commands -> commands.hset(SWITCHES, "partner", "off"));
 
         await().until(() -> !guard.isEnabled());
     }

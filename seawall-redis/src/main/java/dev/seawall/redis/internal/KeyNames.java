@@ -12,10 +12,6 @@ record KeyNames(String service) {
         return prefix() + "switches";
     }
 
-    String mark() {
-        return prefix() + "mark";
-    }
-
     String rejoin() {
         return prefix() + "rejoin";
     }
@@ -30,7 +26,7 @@ record KeyNames(String service) {
                 + (key == null ? "" : ":" + encoded(key));
     }
 
-    /** The braces keep a script's keys together behind a proxy that shards. */
+    /** The braces keep a script's keys on one node of a cluster. */
     private String prefix() {
         return "seawall:{" + encoded(service) + "}:";
     }

@@ -16,9 +16,9 @@ interface Link {
 
     void markLate();
 
-    /** How many connections there have been. Redis may have lost its data between any two. */
+    /** It changes with each new connection, since Redis may have lost its data between any two. */
     int generation();
 
-    /** The result always comes: at the latest, the connection is closed for being silent. */
+    /** The result always comes: at the latest, it fails after a few seconds. */
     CompletionStage<List<Object>> send(Script script, List<String> keys, List<String> arguments);
 }

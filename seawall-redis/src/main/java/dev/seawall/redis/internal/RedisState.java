@@ -47,12 +47,13 @@ public final class RedisState implements SharedState {
     private final CountDownLatch closing = new CountDownLatch(1);
     private final Thread thread;
     private boolean isDown;
+    private boolean hasBeenUsed;
 
     /** Waits a moment for Redis, so that the first call already obeys the switches. */
     public RedisState(String url, String service, int assumedInstances) {
         this.keys = new KeyNames(service);
         this.assumedInstances = assumedInstances;
-        this.link = new RedisLink(url);
+        this.link = new RedisLink(url, keys);
         this.switches = new Switches(keys, link);
         this.thread = new Daemons("seawall-redis").newThread(this::run);
         thread.start();
@@ -83,8 +84,7 @@ public final class RedisState implements SharedState {
     @Override
     public void setSwitch(String name, @Nullable String value) throws IOException, InterruptedException {
         try {
-            link.write(keys.switches(), name, value);
-            switches.read();
+            switches.set(name, value);
         } catch (IOException e) {
             throw new IOException(link.address + " did not confirm the switch: " + e.getMessage(), e);
         }
@@ -133,7 +133,7 @@ public final class RedisState implements SharedState {
                 }
             }
             for (String name : limits.keySet()) { // the others need not wait to learn that this share is free
-                link.write(keys.shares(name), instance, null);
+                link.removeField(keys.shares(name), instance);
             }
         } catch (IOException | InterruptedException gone) {
             LOG.log(Level.DEBUG, () -> "Left " + link.address + " without a word: " + gone);
@@ -144,11 +144,13 @@ public final class RedisState implements SharedState {
 
     private void keepInStep(boolean renewShares) throws InterruptedException {
         try {
-            if (isDown || link.generation() == 0) {
-                connect();
-            } else {
-                switches.read();
+            link.connectIfClosed();
+            switches.read();
+            if (isDown || !hasBeenUsed) {
+                beginToUse();
             }
+            link.throwIfFailed();
+            limits.values().forEach(SharedLimit::checkLogs);
             if (renewShares) {
                 limits.values().forEach(limit -> limit.renewShare(instance));
             }
@@ -159,14 +161,14 @@ public final class RedisState implements SharedState {
         } catch (InterruptedException e) {
             throw e;
         } catch (Throwable failure) { // an Error too, or the limits would go on without anyone watching Redis
-            link.disconnect();
+            link.stopUsing(failure);
             if (!isDown) {
                 isDown = true;
                 LOG.log(
                         Level.WARNING,
                         link.address + " cannot be used: " + RedisLink.describe(failure)
-                                + ". Until it can, the switches stay as they are, and each shared rate limit keeps to "
-                                + (link.generation() == 0
+                                + ". Until it can, the switches stay as last read, and each shared rate limit keeps to "
+                                + (!hasBeenUsed
                                         ? "a share for one of " + assumedInstances + " instances"
                                         : "this instance's last share"));
             }
@@ -174,14 +176,13 @@ public final class RedisState implements SharedState {
         limits.values().forEach(limit -> limit.sweep(MOST_REPORTS_A_TICK));
     }
 
-    private void connect() throws IOException, InterruptedException {
-        link.connect();
-        switches.read();
+    private void beginToUse() throws IOException, InterruptedException {
         long delayMs = isDown
                 ? (Long) link.call(Script.REJOIN, List.of(keys.rejoin()), List.of(Long.toString(REJOIN_MS)))
                         .get(0)
                 : 0;
         link.useAfter(MILLISECONDS.toNanos(Math.max(0, Math.min(delayMs, REJOIN_MS))));
+        hasBeenUsed = true;
     }
 
     private static boolean awaitQuietly(CountDownLatch latch, long millis) {

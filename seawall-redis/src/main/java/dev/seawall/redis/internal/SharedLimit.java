@@ -1,9 +1,14 @@
 package dev.seawall.redis.internal;
 
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
 import dev.seawall.TimeSource;
 import dev.seawall.internal.Nanos;
 import dev.seawall.internal.strategy.RateWindow;
 import dev.seawall.internal.strategy.SharedQuota;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletionStage;
@@ -12,6 +17,11 @@ import org.jspecify.annotations.Nullable;
 
 /** One named limit: this instance's share of it, and a window for each key in use. The guard bounds the keys. */
 final class SharedLimit implements SharedQuota {
+    /** Instances that are missing for less than this may only have been evicted from the list. */
+    private static final long ALL_REPORT_WITHIN = MILLISECONDS.toNanos(1500);
+
+    private static final int MOST_CHECKS_A_TICK = 500;
+
     private record WindowId(long period, @Nullable String key) {}
 
     private final String name;
@@ -19,6 +29,7 @@ final class SharedLimit implements SharedQuota {
     private final Link link;
     private final TimeSource clock;
     private final Map<WindowId, SharedWindow> windows = new ConcurrentHashMap<>();
+    private Iterator<SharedWindow> unchecked = Collections.emptyIterator();
     private volatile Share share;
     private volatile @Nullable SharedWindow guardsOwn;
 
@@ -61,11 +72,36 @@ final class SharedLimit implements SharedQuota {
                 List.of(instance, Long.toString(own == null ? 0 : own.use()), Long.toString(share.millionths()));
         boolean counts = link.isInUse();
         return link.send(Script.SHARE, List.of(keys.shares(name)), arguments).thenAccept(reply -> {
-            if (counts) {
+            long now = clock.nanoTime();
+            int instances = ((Long) reply.get(0)).intValue();
+            if (counts && (instances >= share.instances() || now - share.heardAt() > ALL_REPORT_WITHIN)) {
                 share = new Share(
-                        ((Long) reply.get(0)).intValue(), ((Long) reply.get(1)).intValue(), (Long) reply.get(2));
+                        instances, ((Long) reply.get(1)).intValue(), (Long) reply.get(2), (Long) reply.get(3), now);
             }
         });
+    }
+
+    /** Asks whether Redis still has the logs that this instance has turns in. It may evict one, and tell nobody. */
+    @SuppressWarnings("FutureReturnValueIgnored") // the link keeps the failure
+    void checkLogs() {
+        if (!unchecked.hasNext()) {
+            unchecked = windows.values().iterator();
+        }
+        List<SharedWindow> due = new ArrayList<>();
+        while (unchecked.hasNext() && due.size() < MOST_CHECKS_A_TICK) {
+            SharedWindow window = unchecked.next();
+            if (window.hasTurnsInLog()) {
+                due.add(window);
+            }
+        }
+        if (!due.isEmpty()) {
+            link.send(Script.BORN, due.stream().map(window -> window.redisKey).toList(), List.of())
+                    .thenAccept(reply -> {
+                        for (int i = 0; i < due.size(); i++) {
+                            due.get(i).sawLogBornAt((Long) reply.get(i));
+                        }
+                    });
+        }
     }
 
     /** Drops the idle windows, and has up to that many report. */

@@ -34,7 +34,8 @@ final class SharedWindow {
 
     private static final long SCARCE_FOR = SECONDS.toNanos(1);
 
-    private final String redisKey;
+    final String redisKey;
+
     private final @Nullable String key;
     private final Link link;
     private final Supplier<Share> share;
@@ -142,6 +143,17 @@ final class SharedWindow {
         return isDue;
     }
 
+    synchronized boolean hasTurnsInLog() {
+        return born != 0 && used.count(clock.nanoTime()) > 0;
+    }
+
+    /** If the log is not the one that it knew, asking finds that out and reports its turns again. */
+    synchronized void sawLogBornAt(long seen) {
+        if (seen != born && !asking) {
+            ask(clock.nanoTime(), 0, 0);
+        }
+    }
+
     /** Retires it if a new one would do the same. */
     synchronized boolean retireIfIdle() {
         long now = clock.nanoTime();
@@ -162,7 +174,8 @@ final class SharedWindow {
     private long within(int most, long now, long longestWait) {
         // An outage must not reopen a limit that the others have used up.
         long ownPart = now < answerHoldsUntil ? ownWhenAnswered + share.get().of(leftWhenAnswered, key) : most;
-        long turn = used.nextTurn((int) Math.min(most, ownPart), now);
+        long leftByOthers = Math.max(0, limit.calls() - share.get().usedByOthers(limit, key, now));
+        long turn = used.nextTurn((int) Math.min(most, Math.min(ownPart, leftByOthers)), now);
         if (turn - now > longestWait) {
             return SharedQuota.REFUSED;
         }
@@ -202,7 +215,9 @@ final class SharedWindow {
             wanted,
             born,
             own * 2 * instances < limit.calls() ? 1 : 0,
-            instances > 1 ? 1 : 0
+            instances > 1 ? 1 : 0,
+            own + share.get().usedByOthers(limit, key, now),
+            generation == link.generation() ? 0 : 1
         }) {
             arguments.add(Long.toString(number));
         }
@@ -235,6 +250,7 @@ final class SharedWindow {
         born = (Long) reply.get(0);
         long askAgainIn = (Long) reply.get(1) * 1000;
         if (askAgainIn < 0) { // Redis has lost the log
+            born = 0; // all its turns go into whichever log there is by then
             stock.clear();
             used.reportAllAgain();
             ask(now, needed, wanted);

@@ -13,7 +13,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
-import java.util.UUID;
+import org.jspecify.annotations.Nullable;
 
 /** The operator's switches as last read, and the guards that obey them. */
 final class Switches {
@@ -37,8 +37,8 @@ final class Switches {
     private final List<Follower> followers = new ArrayList<>();
     private final Object reading = new Object();
     private volatile Map<String, String> values = Map.of();
-    private String dataId = "";
-    private long reads;
+    /** As Redis has them, removals included. Each read offers them, so that a Redis which has lost one gets it back. */
+    private List<String> namesTimesAndValues = List.of();
 
     Switches(KeyNames keys, RedisLink link) {
         this.keys = keys;
@@ -55,20 +55,34 @@ final class Switches {
         apply(follower);
     }
 
-    /** One at a time, so that an older answer cannot follow a newer one. */
     void read() throws IOException, InterruptedException {
+        merge("", "");
+    }
+
+    /** Sets a switch, or with null removes it. */
+    void set(String name, @Nullable String value) throws IOException, InterruptedException {
+        merge(name, value == null ? "" : value);
+    }
+
+    /** One at a time, so that an older answer cannot follow a newer one. */
+    private void merge(String name, String value) throws IOException, InterruptedException {
         synchronized (reading) {
-            List<String> arguments = new ArrayList<>(
-                    List.of(dataId, Long.toString(reads), UUID.randomUUID().toString()));
-            values.forEach((name, value) -> arguments.addAll(List.of(name, value)));
-            List<Object> reply = link.call(Script.SWITCHES, List.of(keys.switches(), keys.mark()), arguments);
+            List<String> arguments = new ArrayList<>(List.of(name, value));
+            arguments.addAll(namesTimesAndValues);
+            List<String> reply = link.call(Script.SWITCHES, List.of(keys.switches()), arguments).stream()
+                    .map(String::valueOf)
+                    .toList();
+            namesTimesAndValues = reply.subList(1, reply.size());
             Map<String, String> read = new HashMap<>();
-            for (int i = 2; i < reply.size(); i += 2) {
-                read.put((String) reply.get(i), asTyped((String) reply.get(i + 1)));
+            for (int i = 1; i < reply.size(); i += 3) {
+                if (!reply.get(i + 2).isEmpty()) {
+                    read.put(reply.get(i), asTyped(reply.get(i + 2)));
+                }
             }
-            dataId = (String) reply.get(0);
-            reads = (Long) reply.get(1);
             adopt(read);
+            if (!reply.get(0).isEmpty()) { // such as a primary that has become a replica
+                throw new IOException(reply.get(0));
+            }
         }
     }
 

@@ -1,6 +1,6 @@
 -- Settles how much of a limit one instance may use while it cannot reach this server. The shares never add up to more
 -- than the whole. KEYS[1] is a hash of "use share seen" by instance, with use and share in millionths of the limit.
--- Returns: the number of instances, this one's rank among them, and its share.
+-- Returns: the number of instances, this one's rank among them, its share, and the others' use.
 local me, use, holds = ARGV[1], tonumber(ARGV[2]), tonumber(ARGV[3])
 local clock = redis.call('TIME')
 local now = clock[1] * 1000 + math.floor(clock[2] / 1000)
@@ -27,4 +27,4 @@ local share = math.max(0, math.floor(math.min(0.2 * WHOLE / instances + 0.8 * by
 -- It may never hear this answer, so what it holds stays its own until it reports less.
 redis.call('HSET', KEYS[1], me, string.format('%.0f %.0f %.0f', use, math.max(share, holds), now))
 redis.call('PEXPIRE', KEYS[1], 2 * GONE_AFTER_MS)
-return {instances, rank, share}
+return {instances, rank, share, allUse - use}

@@ -5,6 +5,8 @@
 local limit, period, maxWait = tonumber(ARGV[1]), tonumber(ARGV[2]), tonumber(ARGV[3])
 local needed, wanted, knownBorn = tonumber(ARGV[4]), tonumber(ARGV[5]), tonumber(ARGV[6])
 local isLight, hasCompany = ARGV[7] == '1', ARGV[8] == '1'
+local knownUse, hasReconnected = tonumber(ARGV[9]), ARGV[10] == '1'
+local REFILL_TIME = 1500000
 local clock = redis.call('TIME')
 local now = clock[1] * 1000000 + clock[2]
 local width = math.ceil(period / 100)
@@ -41,17 +43,25 @@ end
 if knownBorn ~= 0 and knownBorn ~= born then return save({born, -1}) end
 
 -- Corrections: turns given back, by their slot, and turns used, by their age.
-for i = 9, #ARGV, 2 do
+for i = 11, #ARGV, 2 do
   local at, count = tonumber(ARGV[i]), tonumber(ARGV[i + 1])
   local slot = count < 0 and at or math.floor((now - at) / width)
   if expiry(slot) > now then add(slot, count) end
 end
 
-local slots, used = {}, 0
-for slot, count in pairs(counts) do
-  slots[#slots + 1] = slot
-  used = used + count
+local used = 0
+for _, count in pairs(counts) do used = used + count end
+if used < knownUse then
+  if now - born < REFILL_TIME then -- it may stand for an evicted log, and the others are yet to report again
+    used = knownUse
+  elseif hasReconnected and knownBorn == born then -- this may be a replica that was behind
+    add(math.floor(now / width), knownUse - used)
+    used = knownUse
+  end
 end
+
+local slots = {}
+for slot in pairs(counts) do slots[#slots + 1] = slot end
 table.sort(slots)
 local free = limit - used
 

@@ -22,7 +22,8 @@ class SharedWindowTest implements Link {
 
     private final ManualTime time = ManualTime.create();
     private final Deque<CompletableFuture<List<Object>>> requests = new ArrayDeque<>();
-    private final SharedWindow window = new SharedWindow("k", null, LIMIT, this, () -> new Share(4, 0, 250_000), time);
+    private final SharedWindow window =
+            new SharedWindow("k", null, LIMIT, this, () -> new Share(4, 0, 250_000, 0, 0), time);
     private boolean late;
     private boolean inUse = true;
 
@@ -65,7 +66,7 @@ class SharedWindowTest implements Link {
 
     @Test
     void aNewcomerHasSomeShare() {
-        assertThat(new Share(2, 1, 0).of(1000, null)).isEqualTo(100);
+        assertThat(new Share(2, 1, 0, 0, 0).of(1000, null)).isEqualTo(100);
     }
 
     @Test
@@ -79,7 +80,7 @@ class SharedWindowTest implements Link {
             int count = instances;
             for (String key : List.of("a", "b", "polygenelubricants")) {
                 assertThat(IntStream.range(0, count)
-                                .map(rank -> new Share(count, rank, 0).of(7, key))
+                                .map(rank -> new Share(count, rank, 0, 0, 0).of(7, key))
                                 .sum())
                         .isEqualTo(7);
             }
