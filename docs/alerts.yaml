@@ -25,6 +25,10 @@ groups:
         expr: increase(seawall_consumer_dead_lettered_total[15m]) > 0
         labels: {severity: ticket}
         annotations: {summary: "{{ $labels.consumer }} has dead letters"}
+      - alert: RecordsMissed
+        expr: increase(seawall_consumer_missed_total[10m]) > 0
+        labels: {severity: page}
+        annotations: {summary: "Kafka deleted records before {{ $labels.consumer }} handled them"}
       - alert: OutboxStuck
         expr: seawall_outbox_oldest_age_seconds > 300 or seawall_outbox_parked > 0
         for: 1m

@@ -29,6 +29,7 @@ public final class MessagingMeters {
                     "seawall.consumer.dead.lettered",
                     "Messages dead-lettered",
                     consumer -> consumer.stats().deadLettered());
+            meters.counter("seawall.consumer.missed", "Records that Kafka deleted unhandled", consumer -> consumer.stats().missed());
             meters.gauge(
                     "seawall.consumer.backlog",
                     "Messages waiting",
@@ -43,7 +44,7 @@ public final class MessagingMeters {
                     consumer -> consumer.stats().concurrency());
             meters.gauge(
                     "seawall.consumer.stuck",
-                    "Handlings past their timeout",
+                    "Failed messages that the broker will not take",
                     consumer -> consumer.stats().stuck());
             meters.gauge(
                     "seawall.consumer.saturation",
