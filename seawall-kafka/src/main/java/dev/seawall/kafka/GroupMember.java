@@ -85,8 +85,7 @@ final class GroupMember implements ConsumerRebalanceListener {
         this.opener = new PartitionOpener(
                 consumer, scheduler, request, topics, topicIds, tags, settings.startPolicy, callTimeout);
         this.feed = new PartitionFeed(consumer, scheduler, opener, missed, request, callTimeout);
-        this.thread = new Daemons("seawall-kafka-" + request.consumer()).newThread(this::run);
-        thread.setContextClassLoader(settings.loader);
+        this.thread = new Daemons("seawall-kafka-" + request.consumer(), settings.loader).newThread(this::run);
     }
 
     void start() {
