@@ -8,8 +8,8 @@ import dev.seawall.jdbc.internal.Dialect;
 import dev.seawall.jdbc.internal.Schema;
 import dev.seawall.jdbc.internal.Sql;
 import java.sql.Connection;
+import java.sql.PreparedStatement;
 import java.sql.SQLException;
-import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -119,16 +119,19 @@ public final class OutboxLanes {
             return transact(work);
         }
         return transact(connection -> {
-            try (Statement statement = connection.createStatement()) {
-                statement.execute("SET @seawall_wait = @@SESSION.wait_timeout, SESSION wait_timeout = "
-                        + (claimMillis + 999) / 1000);
-                try (Restoring restoring = () -> statement.execute("SET SESSION wait_timeout = @seawall_wait")) {
-                    T result = work.call(connection);
-                    statement.execute("COMMIT");
-                    return result;
-                }
+            execute(
+                    connection,
+                    "SET @seawall_wait = @@SESSION.wait_timeout, SESSION wait_timeout = " + (claimMillis + 999) / 1000);
+            try (Restoring restoring = () -> execute(connection, "SET SESSION wait_timeout = @seawall_wait")) {
+                T result = work.call(connection);
+                execute(connection, "COMMIT");
+                return result;
             }
         });
+    }
+
+    private static void execute(Connection connection, String sql) throws SQLException {
+        Sql.run(connection, sql, PreparedStatement::execute);
     }
 
     private interface Restoring extends AutoCloseable {
@@ -143,9 +146,7 @@ public final class OutboxLanes {
                 : transactions;
         return configured.call(connection -> {
             if (dialect != Dialect.H2) {
-                try (Statement statement = connection.createStatement()) {
-                    statement.execute("SET TRANSACTION ISOLATION LEVEL READ COMMITTED" + localSettings());
-                }
+                execute(connection, "SET TRANSACTION ISOLATION LEVEL READ COMMITTED" + localSettings());
             }
             return work.call(connection);
         });

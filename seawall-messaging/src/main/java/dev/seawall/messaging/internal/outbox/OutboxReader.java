@@ -52,23 +52,24 @@ final class OutboxReader {
     }
 
     private List<OutboxRow> read(String where, Object... values) throws SQLException {
+        return Sql.run(connection, SELECT + where, this::readWithinBudget, values);
+    }
+
+    private List<OutboxRow> readWithinBudget(PreparedStatement select) throws SQLException {
         List<OutboxRow> rows = new ArrayList<>();
-        try (PreparedStatement select = connection.prepareStatement(SELECT + where)) {
-            Sql.bind(select, values);
-            try (ResultSet row = select.executeQuery()) {
-                while (!isSpent() && row.next()) {
-                    int bytes = row.getInt(6);
-                    budget -= bytes;
-                    if (bytes <= SMALL_BYTES) {
-                        rows.add(toRow(row, row.getBytes(7), row.getBytes(8)));
-                    } else {
-                        rows.addAll(Sql.list(
-                                connection,
-                                "SELECT headers, body FROM seawall_outbox WHERE lane = ? AND id = ?",
-                                large -> toRow(row, large.getBytes(1), large.getBytes(2)),
-                                row.getInt(1),
-                                row.getLong(2)));
-                    }
+        try (ResultSet row = select.executeQuery()) {
+            while (!isSpent() && row.next()) {
+                int bytes = row.getInt(6);
+                budget -= bytes;
+                if (bytes <= SMALL_BYTES) {
+                    rows.add(toRow(row, row.getBytes(7), row.getBytes(8)));
+                } else {
+                    rows.addAll(Sql.list(
+                            connection,
+                            "SELECT headers, body FROM seawall_outbox WHERE lane = ? AND id = ?",
+                            large -> toRow(row, large.getBytes(1), large.getBytes(2)),
+                            row.getInt(1),
+                            row.getLong(2)));
                 }
             }
         }

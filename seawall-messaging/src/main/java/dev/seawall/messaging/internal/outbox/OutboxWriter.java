@@ -3,7 +3,6 @@ package dev.seawall.messaging.internal.outbox;
 import dev.seawall.jdbc.internal.Dialect;
 import dev.seawall.jdbc.internal.Sql;
 import java.sql.Connection;
-import java.sql.PreparedStatement;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
@@ -64,13 +63,13 @@ final class OutboxWriter {
         if (items.isEmpty()) {
             return;
         }
-        try (PreparedStatement statement = connection.prepareStatement(sql)) {
+        Sql.run(connection, sql, statement -> {
             for (T item : items) {
                 Sql.bind(statement, values.apply(item));
                 statement.addBatch();
             }
-            statement.executeBatch();
-        }
+            return statement.executeBatch();
+        });
     }
 
     /** Cuts a list into parts that each fit one statement. */
