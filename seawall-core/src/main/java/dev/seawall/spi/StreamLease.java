@@ -14,10 +14,14 @@ import dev.seawall.internal.call.CallOutcome;
 import dev.seawall.internal.call.ContextState;
 import dev.seawall.internal.call.ScopeNode;
 import java.util.concurrent.CancellationException;
+import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /** Bounds a stream that goes on after its first item, and ends its lease when its source has stopped. */
 final class StreamLease {
+    /** A stream with no time limit is looked at this often, and gives its permit up if its reader is asking for nothing. */
+    private static final long UNREAD_CHECK_NANOS = TimeUnit.MINUTES.toNanos(1);
+
     private final StreamCall<?> owner;
     private final StreamAttempt<?> stream;
     private final Call call;
@@ -53,7 +57,7 @@ final class StreamLease {
     /** Takes over from the guard, which has watched the deadline and the caller until the first item. */
     void watch() {
         itemArrived();
-        setTimer(nextCheck(), this::check);
+        checkAt(nextCheck());
         ScopeNode caller = call.parent.scope;
         if (caller == null) {
             return;
@@ -96,11 +100,28 @@ final class StreamLease {
         }
         if (stream.wasStopped()) {
             awaitSource(); // this timer may have taken the place of that one
+        } else if (due == Nanos.NEVER && !stream.isReaderBusy() && !owner.isWaitingForItem()) {
+            releaseEarly();
         } else if (now < due) {
-            setTimer(due, this::check);
+            checkAt(due);
         } else {
             sourceWasTooSlow = !stream.isReaderBusy() && owner.isWaitingForItem();
             stream.abort((RuntimeException) requireNonNull(timeoutAt(now).thrown));
+        }
+    }
+
+    private void checkAt(long due) {
+        setTimer(due == Nanos.NEVER ? Nanos.plus(call.now(), UNREAD_CHECK_NANOS) : due, this::check);
+    }
+
+    private void releaseEarly() {
+        Lease held;
+        synchronized (this) {
+            held = lease;
+            lease = null;
+        }
+        if (held != null) {
+            held.release();
         }
     }
 

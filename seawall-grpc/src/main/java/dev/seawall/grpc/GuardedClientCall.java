@@ -2,6 +2,8 @@ package dev.seawall.grpc;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.seawall.Registration;
+import dev.seawall.internal.Registrations;
 import dev.seawall.internal.Require;
 import io.grpc.Attributes;
 import io.grpc.ClientCall;
@@ -18,6 +20,7 @@ final class GuardedClientCall<Q, R> extends ClientCall<Q, R> {
     private volatile @Nullable ResponseReader<Q, R> reader;
     private boolean cancelledBeforeStart;
     private volatile boolean halfClosed;
+    private Registration untilHalfClosed = Registrations.NONE;
 
     GuardedClientCall(OutgoingCall<Q, R> call) {
         this.call = call;
@@ -32,7 +35,11 @@ final class GuardedClientCall<Q, R> extends ClientCall<Q, R> {
         ResponseReader<Q, R> made = new ResponseReader<>(call, requests, listener, headers);
         reader = made;
         made.followGrpcContext();
-        if (!call.sendsOneMessage()) {
+        if (call.sendsOneMessage()) {
+            // The guard watches the deadline only from the half-close on, which may never come.
+            untilHalfClosed = call.atGrpcDeadline(() -> made.giveUp(
+                    Status.DEADLINE_EXCEEDED.withDescription("The deadline passed before the request was complete")));
+        } else {
             made.enterGuard();
         }
     }
@@ -70,6 +77,7 @@ final class GuardedClientCall<Q, R> extends ClientCall<Q, R> {
     public void halfClose() {
         send(ClientCall::halfClose);
         halfClosed = true;
+        untilHalfClosed.close();
         if (call.sendsOneMessage()) {
             started().enterGuard();
         }
@@ -92,6 +100,7 @@ final class GuardedClientCall<Q, R> extends ClientCall<Q, R> {
         if (running == null) {
             cancelledBeforeStart = true;
         } else {
+            untilHalfClosed.close();
             running.cancelForStub(Status.CANCELLED
                     .withDescription(requireNonNullElse(message, "Call cancelled without message"))
                     .withCause(cause));

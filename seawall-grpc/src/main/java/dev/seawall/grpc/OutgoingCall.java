@@ -3,8 +3,10 @@ package dev.seawall.grpc;
 import static java.time.Duration.ofNanos;
 
 import dev.seawall.CallContext;
+import dev.seawall.Registration;
 import dev.seawall.TimeSource;
 import dev.seawall.internal.Nanos;
+import dev.seawall.internal.Registrations;
 import io.grpc.CallOptions;
 import io.grpc.Channel;
 import io.grpc.Context;
@@ -31,13 +33,25 @@ record OutgoingCall<Q, R>(
         return contexts.seawall();
     }
 
-    /** Returns whether the deadline of the stub or of gRPC's context has passed, which gRPC reports in its own words. */
-    boolean isPastGrpcDeadline() {
-        return isExpired(options.getDeadline()) || isExpired(grpcContext().getDeadline());
+    /** Returns the earlier of the stub's deadline and that of gRPC's context. */
+    private @Nullable Deadline grpcDeadline() {
+        Deadline ofStub = options.getDeadline();
+        Deadline ofContext = grpcContext().getDeadline();
+        return ofStub == null || (ofContext != null && ofContext.isBefore(ofStub)) ? ofContext : ofStub;
     }
 
-    private static boolean isExpired(@Nullable Deadline deadline) {
+    boolean isPastGrpcDeadline() {
+        Deadline deadline = grpcDeadline();
         return deadline != null && deadline.isExpired();
+    }
+
+    Registration atGrpcDeadline(Runnable task) {
+        Deadline deadline = grpcDeadline();
+        if (deadline == null) {
+            return Registrations.NONE;
+        }
+        long left = Math.max(0, deadline.timeRemaining(TimeUnit.NANOSECONDS));
+        return TimeSource.system().runAt(Nanos.plus(TimeSource.system().nanoTime(), left), task);
     }
 
     TimeSource time() {
@@ -70,13 +84,10 @@ record OutgoingCall<Q, R>(
 
     /** Returns the caller's context under gRPC's deadlines, so that the guard's queue and backoff obey those too. */
     CallContext underAllDeadlines() {
-        return narrow(narrow(caller(), options.getDeadline()), grpcContext().getDeadline());
-    }
-
-    private CallContext narrow(CallContext context, @Nullable Deadline deadline) {
+        Deadline deadline = grpcDeadline();
         return deadline == null
-                ? context
-                : context.withTimeout(ofNanos(deadline.timeRemaining(TimeUnit.NANOSECONDS)), time());
+                ? caller()
+                : caller().withTimeout(ofNanos(deadline.timeRemaining(TimeUnit.NANOSECONDS)), time());
     }
 
     /** Returns the options with the attempt's deadline, unless the stub's own is earlier. */

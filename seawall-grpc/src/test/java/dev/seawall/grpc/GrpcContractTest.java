@@ -52,7 +52,15 @@ class GrpcContractTest extends GrpcFixture {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"cancel", "cancel before half-close", "context", "deadline", "past deadline"})
+    @ValueSource(
+            strings = {
+                "cancel",
+                "cancel before half-close",
+                "context",
+                "deadline",
+                "past deadline",
+                "deadline before half-close"
+            })
     void aCallThatItsCallerEndsIsClosedAsWithNoGuard(String ending) throws Exception {
         List<String> closes = new ArrayList<>();
         for (boolean guarded : List.of(false, true)) {
@@ -69,8 +77,8 @@ class GrpcContractTest extends GrpcFixture {
         Collected connecting = start(channel, GET, "a");
         eventually(() -> served.get() == 1);
         connecting.call.cancel("connected", null);
-        CallOptions options = ending.endsWith("deadline")
-                ? CallOptions.DEFAULT.withDeadlineAfter(ending.equals("deadline") ? 500 : -1, MILLISECONDS)
+        CallOptions options = ending.contains("deadline")
+                ? CallOptions.DEFAULT.withDeadlineAfter(ending.startsWith("past") ? -1 : 300, MILLISECONDS)
                 : CallOptions.DEFAULT;
         CompletableFuture<String> closed = new CompletableFuture<>();
         try (Context.CancellableContext context = Context.current().withCancellation()) {
@@ -88,7 +96,7 @@ class GrpcContractTest extends GrpcFixture {
                     },
                     new Metadata());
             call.sendMessage("a");
-            if (!ending.equals("cancel before half-close")) {
+            if (!ending.endsWith("half-close")) {
                 call.halfClose();
             }
             if (ending.startsWith("cancel")) {

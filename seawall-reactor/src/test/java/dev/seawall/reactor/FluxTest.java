@@ -204,4 +204,20 @@ class FluxTest extends ReactorFixture {
 
         assertThat(subscriber.getReceivedOnNext()).containsExactly(6);
     }
+
+    @Test
+    void withNoTimeoutASubscriberThatStopsAskingLosesItsPermitButNotItsStream() {
+        TestSubscriber<Integer> subscriber = subscribe(
+                Flux.range(1, 3)
+                        .transform(GuardOperator.of(builder.withoutTimeout().build())),
+                0);
+        assertThat(bulkhead.inUse()).isOne();
+
+        time.advance(ofSeconds(60));
+
+        assertThat(bulkhead.inUse()).isZero();
+        subscriber.request(3);
+        assertThat(subscriber.getReceivedOnNext()).containsExactly(1, 2, 3);
+        assertThat(subscriber.isTerminatedComplete()).isTrue();
+    }
 }

@@ -119,7 +119,7 @@ class SwitchesTest extends FleetFixture {
             redis.deleteSnapshot();
         }
         redis.launch();
-        await().until(other::isConnected);
+        awaitRead(other);
 
         if (!byHand) {
             other.setSwitch("partner", latest);
@@ -129,7 +129,7 @@ class SwitchesTest extends FleetFixture {
             asOperator(commands -> commands.hdel(SWITCHES, "partner"));
         }
         network.heal();
-        await().until(cutOff::isConnected);
+        awaitRead(cutOff);
         awaitRead(cutOff, other);
 
         assertThat(List.of(cutOff.switchOf("partner"), other.switchOf("partner")))

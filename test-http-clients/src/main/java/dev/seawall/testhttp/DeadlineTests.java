@@ -187,6 +187,21 @@ public abstract class DeadlineTests extends RetryTests {
     }
 
     @Test
+    void withNoTimeoutABodyThatNobodyReadsGivesItsPermitUpAndCanStillBeRead() throws Exception {
+        CompletableFuture<String> rest = new CompletableFuture<>();
+        server.replies(stall(200, rest));
+        TestResponse response = client(once().withoutTimeout()).send(get());
+        awaitReadAhead(response.body());
+        assertThat(bulkhead.inUse()).isOne();
+
+        time.advance(ofMinutes(2));
+
+        assertThat(bulkhead.inUse()).isZero();
+        rest.complete(" and end");
+        assertThat(response.text()).isEqualTo("start and end");
+    }
+
+    @Test
     void aResponseWithNoBodyHoldsNoPermit() throws Exception {
         TestClient client = client(once());
         for (Reply empty : List.of(status(204, ""), status(200, ""), status(500, ""))) {

@@ -6,6 +6,7 @@ import dev.seawall.TimeSource;
 import dev.seawall.internal.Nanos;
 import dev.seawall.spi.Lease;
 import java.time.Duration;
+import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -14,6 +15,9 @@ import org.jspecify.annotations.Nullable;
 public final class BodyTimer {
     /** A reader that has had data for less than this is keeping up, though it has not asked for more yet. */
     private static final long READER_PATIENCE_NANOS = 100_000_000;
+
+    /** A body with no time limit gives its permit up once nobody has read it for this long. It can still be read. */
+    private static final long UNREAD_NANOS = TimeUnit.MINUTES.toNanos(1);
 
     private final String guardName;
     private final TimeSource time;
@@ -49,8 +53,11 @@ public final class BodyTimer {
 
     /** Starts to watch the clock. */
     public void start() {
-        timer = time.runAt(due(), () -> {
-            if (!abortIfDue()) {
+        long due = due();
+        timer = time.runAt(due == Nanos.NEVER ? Nanos.plus(time.nanoTime(), UNREAD_NANOS) : due, () -> {
+            if (due == Nanos.NEVER && !readerWaits.getAsBoolean() && time.nanoTime() - lastData >= UNREAD_NANOS) {
+                lease.release();
+            } else if (!abortIfDue()) {
                 start();
             }
         });

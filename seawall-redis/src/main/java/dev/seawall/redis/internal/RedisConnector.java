@@ -4,6 +4,7 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import io.lettuce.core.AbstractRedisClient;
 import io.lettuce.core.ClientOptions;
+import io.lettuce.core.ClientOptions.DisconnectedBehavior;
 import io.lettuce.core.LettuceFutures;
 import io.lettuce.core.RedisChannelHandler;
 import io.lettuce.core.RedisClient;
@@ -50,12 +51,19 @@ final class RedisConnector {
         this.url = url;
         this.anyKey = anyKey;
         this.onNewSocket = onNewSocket;
-        client.setOptions(ClientOptions.builder()
+        client.setOptions(options(url.namesSentinels()));
+        listenTo(client);
+    }
+
+    /** Where Lettuce connects to nodes by itself, it may send a request just before it counts the socket as connected. */
+    private static ClientOptions options(boolean findsNodes) {
+        return ClientOptions.builder()
                 .autoReconnect(false) // it would send old requests again
+                .disconnectedBehavior(
+                        findsNodes ? DisconnectedBehavior.ACCEPT_COMMANDS : DisconnectedBehavior.REJECT_COMMANDS)
                 .requestQueueSize(MOST_REQUESTS)
                 .socketOptions(SocketOptions.builder().connectTimeout(TIMEOUT).build())
-                .build());
-        listenTo(client);
+                .build();
     }
 
     private void listenTo(AbstractRedisClient source) {
@@ -116,7 +124,7 @@ final class RedisConnector {
         RedisClusterClient nodes = cluster;
         if (nodes == null) {
             nodes = RedisClusterClient.create(resources, seeds);
-            nodes.setOptions(ClusterClientOptions.builder(client.getOptions()).build());
+            nodes.setOptions(ClusterClientOptions.builder(options(true)).build());
             listenTo(nodes);
             cluster = nodes;
         }
