@@ -16,6 +16,7 @@ import dev.seawall.testhttp.ScriptedServer.Seen;
 import dev.seawall.testhttp.ScriptedServer.Wire;
 import dev.seawall.testhttp.ServerFixture;
 import java.io.IOException;
+import java.io.InputStream;
 import java.net.InetAddress;
 import java.net.URI;
 import java.util.List;
@@ -199,5 +200,20 @@ class GuardedApacheTest extends ServerFixture {
                         .build());
         assertThat(text(client(builder, once().build()), new HttpPost("http://localhost:" + server.port())))
                 .isEqualTo("ok");
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void anAbortAfterTheLastByteLeavesTheBodyReadable(boolean guarded) throws Exception {
+        HttpClientBuilder builder = HttpClients.custom();
+        CloseableHttpClient own =
+                closeLater((guarded ? GuardedApache.install(builder, once().build()) : builder).build());
+        HttpGet request = new HttpGet(server.uri());
+        InputStream body = own.executeOpen(null, request, null).getEntity().getContent();
+        assertThat(body.read()).isEqualTo('o');
+
+        request.abort();
+
+        assertThat(body.read()).isEqualTo('k');
     }
 }

@@ -44,7 +44,24 @@ final class ClientAttempt<Q, R> extends StreamAttempt<List<ResponseEvent<R>>> {
 
     @Override
     protected void open(CallContext attempt) {
-        WorkScope scope = WorkScope.current();
+        if (!reader.earlyClose.attemptOpens()) {
+            throw new CancellationException("The call has ended");
+        }
+        Context before = context.attach();
+        try {
+            start(attempt, WorkScope.current());
+            handedOver = true;
+        } catch (RuntimeException | Error thrown) {
+            stopped = true;
+            context.cancel(thrown);
+            reader.earlyClose.attemptFailedToOpen();
+            throw thrown;
+        } finally {
+            context.detach(before);
+        }
+    }
+
+    private void start(CallContext attempt, WorkScope scope) {
         if (stopped || (!call.isIdempotent() && !scope.beginUnsafeWork())) {
             throw new CancellationException("An attempt around this call has been given up");
         }
@@ -57,29 +74,17 @@ final class ClientAttempt<Q, R> extends StreamAttempt<List<ResponseEvent<R>>> {
         Executor own = options.getExecutor();
         if (own != null) { // a blocking stub stops running its executor when it returns, which may be before this ends
             options = options.withExecutor(task -> (stopped ? call.time() : own).execute(task));
-        }
-        if (own != null && !call.isUnary() && call.settings().idleTimeout != null) {
-            options = options.withStreamTracerFactory(new OpeningTracer());
-        }
-        reader.earlyClose.attemptOpened();
-        Context before = context.attach();
-        try {
-            ClientCall<Q, R> started = call.channel().newCall(call.method(), options);
-            sent = started;
-            started.start(new Events(started, scope, streams), call.headersFor(reader.headers));
-            if (call.getsOneMessage()) {
-                started.request(ASKED_OF_A_SINGLE_RESPONSE);
+            if (!call.isUnary() && call.settings().idleTimeout != null) {
+                options = options.withStreamTracerFactory(new OpeningTracer());
             }
-            reader.requests.sendTo(started);
-            handedOver = true;
-        } catch (RuntimeException | Error thrown) {
-            reader.earlyClose.attemptFailedToOpen();
-            stopped = true;
-            context.cancel(thrown);
-            throw thrown;
-        } finally {
-            context.detach(before);
         }
+        ClientCall<Q, R> started = call.channel().newCall(call.method(), options);
+        sent = started;
+        started.start(new Events(started, scope, streams), call.headersFor(reader.headers));
+        if (call.getsOneMessage()) {
+            started.request(ASKED_OF_A_SINGLE_RESPONSE);
+        }
+        reader.requests.sendTo(started);
     }
 
     @Override
@@ -97,7 +102,7 @@ final class ClientAttempt<Q, R> extends StreamAttempt<List<ResponseEvent<R>>> {
         if (byStub != null && handedOver) {
             requireNonNull(sent).cancel(byStub.getDescription(), byStub.getCause()); // so other interceptors see it
         }
-        context.cancel(reason);
+        reader.earlyClose.cancel(context, reason);
     }
 
     /** A blocking stub runs its executor only while it waits, so its listener may hear of the opening long after the transport. */

@@ -33,13 +33,35 @@ final class EarlyClose<Q, R> {
         this.headers = headers;
     }
 
-    synchronized void attemptOpened() {
-        openAttempts++;
+    /** Returns false if the call has ended, so that the attempt must not start. */
+    synchronized boolean attemptOpens() {
+        openAttempts += reason == null ? 1 : 0;
+        return reason == null;
     }
 
-    /** For an attempt that could not be started, so that the channel may never close it. */
-    synchronized void attemptFailedToOpen() {
-        openAttempts--;
+    /** For an attempt that has not started after all, so that the channel may never close it. */
+    void attemptFailedToOpen() {
+        Status awaited;
+        synchronized (this) {
+            openAttempts--;
+            awaited = openAttempts == 0 && !closed ? reason : null;
+        }
+        if (awaited != null) {
+            closeThroughChannel(awaited);
+        }
+    }
+
+    /** Past its deadline gRPC ends a call by itself, and a cancellation could get in first and be reported instead. */
+    void cancel(Context.CancellableContext ofCall, @Nullable Throwable cause) {
+        if (call.isPastGrpcDeadline()) {
+            afterLongestWait(() -> ofCall.cancel(cause)); // an interceptor may have replaced the deadline
+        } else {
+            ofCall.cancel(cause);
+        }
+    }
+
+    private static Registration afterLongestWait(Runnable task) {
+        return TimeSource.system().runAt(TimeSource.system().nanoTime() + LONGEST_WAIT_NANOS, task);
     }
 
     /** Runs on the channel's executor. {@code tellGuard} may end the call by itself. */
@@ -85,8 +107,7 @@ final class EarlyClose<Q, R> {
             return;
         }
         synchronized (this) {
-            TimeSource time = TimeSource.system();
-            timer = closed ? null : time.runAt(time.nanoTime() + LONGEST_WAIT_NANOS, () -> close(status, false));
+            timer = closed ? null : afterLongestWait(() -> close(status, false));
         }
         if (!hasAttempt) {
             closeThroughChannel(status);
@@ -96,9 +117,7 @@ final class EarlyClose<Q, R> {
     /** A call that is over before it starts sends nothing, and only through one can the channel's executor be reached. */
     private void closeThroughChannel(Status status) {
         Context.CancellableContext over = call.grpcContext().withCancellation();
-        if (!call.isPastGrpcDeadline()) {
-            over.cancel(status.getCause());
-        }
+        cancel(over, status.getCause());
         ClientCall.Listener<R> listener = new ClientCall.Listener<>() {
             @Override
             public void onClose(Status fromChannel, Metadata trailers) {

@@ -6,6 +6,7 @@ import static java.time.Duration.ofSeconds;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.MINUTES;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import dev.seawall.CallContext;
 import dev.seawall.Guard;
@@ -244,7 +245,11 @@ class GrpcContractTest extends GrpcFixture {
 
             eventually(() -> shedder.running() == 0);
             assertThat(rejections).hasPositiveValue();
-            eventually(() -> failureOf(channel, GET, "a") == null);
+            await().atMost(ofMinutes(1))
+                    .ignoreExceptions()
+                    .until(() -> ClientCalls.blockingUnaryCall(
+                                    channel, GET, CallOptions.DEFAULT.withDeadlineAfter(5000, MILLISECONDS), "a")
+                            .equals("ok"));
         } finally {
             bounded.shutdownNow();
         }

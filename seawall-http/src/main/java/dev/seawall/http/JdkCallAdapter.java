@@ -111,10 +111,13 @@ final class JdkCallAdapter<T> extends CallAdapter<GuardedResponse<T>> {
 
     /**
      * The JDK reports the network's failures as IOExceptions, so an unchecked one is from an authenticator, a body handler or
-     * the like. Its blocking send puts that inside a plain IOException.
+     * the like. Its blocking send puts that inside a plain IOException, or in later versions inside two.
      */
     static boolean comesFromApplication(Throwable failure) {
-        Throwable thrown = failure.getClass() == IOException.class ? failure.getCause() : failure;
+        Throwable thrown = failure;
+        for (int layer = 0; layer < 2 && thrown != null && thrown.getClass() == IOException.class; layer++) {
+            thrown = thrown.getCause();
+        }
         return thrown instanceof RuntimeException && Causes.find(thrown, IOException.class) == null;
     }
 

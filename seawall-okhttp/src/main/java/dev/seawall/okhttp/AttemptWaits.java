@@ -119,7 +119,7 @@ final class AttemptWaits {
         disownSockets();
     }
 
-    private static void closeQuietly(Closeable resource) {
+    static void closeQuietly(Closeable resource) {
         try {
             resource.close();
         } catch (IOException closedAlready) {

@@ -18,8 +18,7 @@ import org.jspecify.annotations.Nullable;
 final class GuardInterceptor implements Interceptor {
     private final Function<HttpUrl, @Nullable HttpGuard> guardFor;
 
-    /** A client that is derived from the wrapped one may add a cache, which only its events reveal. */
-    volatile boolean hasCache;
+    final CacheLookup cache = new CacheLookup();
 
     GuardInterceptor(Function<HttpUrl, @Nullable HttpGuard> guardFor) {
         this.guardFor = guardFor;
@@ -54,19 +53,22 @@ final class GuardInterceptor implements Interceptor {
         if (guard == null || CacheLookup.isOnlyForCache(request)) {
             return chain.proceed(request);
         }
+        Response likelyHit = cache.beforeGuard(chain, call);
+        if (likelyHit != null) {
+            return likelyHit;
+        }
         try (Registration attached = call.contextFor(guard.guard()).attach()) {
             OkHttpRequest guarded = new OkHttpRequest(guard, chain, call);
             call.passCancelTo(guarded);
-            return guarded.execute();
+            return cache.afterGuard(request, guarded.execute());
         } catch (InterruptedIOException ended) {
             if (ended.getCause() instanceof CancellationException && call.isCancelledByCaller()) {
                 throw new IOException("Canceled", ended); // in OkHttp's words
             }
             throw ended;
         } catch (IOException failure) {
-            Response cached = hasCache && failure.getCause() instanceof CallRejectedException
-                    ? CacheLookup.freshResponse(chain, call)
-                    : null;
+            Response cached =
+                    failure.getCause() instanceof CallRejectedException ? cache.freshResponse(chain, call) : null;
             if (cached == null) {
                 throw failure;
             }

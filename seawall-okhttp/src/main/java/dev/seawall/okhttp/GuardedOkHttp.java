@@ -48,7 +48,7 @@ public final class GuardedOkHttp {
                 guarding = guarding.orElse(earlier);
             }
         }
-        guarding.hasCache = client.cache() != null;
+        guarding.cache.hasCache = client.cache() != null;
         OkHttpClient.Builder builder =
                 client.newBuilder().socketFactory(ReportingSocketFactory.around(client.socketFactory()));
         builder.interceptors().removeIf(each -> each instanceof GuardInterceptor || each instanceof CallTracker);

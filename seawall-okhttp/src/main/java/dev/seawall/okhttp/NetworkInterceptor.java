@@ -11,7 +11,7 @@ final class NetworkInterceptor implements Interceptor {
     public Response intercept(Chain chain) throws IOException {
         TrackedCall call = TrackedCall.of(chain.call());
         if (call != null && !call.mayUseNetwork) {
-            throw new ProtocolException("The guard has refused the request"); // OkHttp does not retry this type
+            throw new ProtocolException("Only the cache was to be asked"); // OkHttp does not retry this type
         }
         OkHttpAttempt attempt = call == null ? null : call.sendingAttempt();
         return attempt == null ? chain.proceed(chain.request()) : attempt.sendOnConnection(chain);

@@ -7,9 +7,11 @@ import dev.seawall.spi.http.HttpGuard;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.net.Proxy;
+import java.net.Socket;
 import java.time.Duration;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Consumer;
 import okhttp3.Call;
 import okhttp3.EventListener;
 import okhttp3.Protocol;
@@ -24,8 +26,8 @@ final class TrackedCall extends ForwardingListener {
     /** The latest attempt, if the request is guarded. */
     volatile @Nullable OkHttpAttempt attempt;
 
-    /** False while the cache is asked for a request that the guard has refused. */
-    boolean mayUseNetwork = true;
+    /** False while the cache is asked outside the guard. */
+    volatile boolean mayUseNetwork = true;
 
     private final Call call;
     private final GuardInterceptor guarding;
@@ -143,7 +145,8 @@ final class TrackedCall extends ForwardingListener {
         beganToConnect = true;
         super.connectStart(started, address, proxy);
         OkHttpAttempt connecting = sendingAttempt();
-        ReportingSocketFactory.reportNextTo(connecting == null ? null : connecting.waits::own);
+        Consumer<Socket> owner = connecting == null ? null : connecting.waits::own;
+        ReportingSocketFactory.reportNextTo(mayUseNetwork ? owner : AttemptWaits::closeQuietly);
     }
 
     @Override
@@ -175,13 +178,13 @@ final class TrackedCall extends ForwardingListener {
 
     @Override
     public void cacheHit(Call started, Response response) {
-        guarding.hasCache = true;
+        guarding.cache.hasCache = true;
         super.cacheHit(started, response);
     }
 
     @Override
     public void cacheMiss(Call started) {
-        guarding.hasCache = true;
+        guarding.cache.hasCache = true;
         super.cacheMiss(started);
     }
 

@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.seawall.CircuitBreaker;
 import dev.seawall.CircuitOpenException;
+import dev.seawall.RateLimit;
 import dev.seawall.testhttp.ScriptedServer.Wire;
 import dev.seawall.testhttp.ServerFixture;
 import java.io.File;
@@ -93,5 +94,19 @@ class CacheTest extends ServerFixture {
 
         assertThat(breaker.state()).isNotEqualTo(CircuitBreaker.State.CLOSED);
         assertThat(get(client, "other")).as("the trial is still free").isEqualTo("down");
+    }
+
+    @Test
+    void hitsLeaveTheRateLimitsTurnsToTheRequestsThatNeedTheServer() throws IOException {
+        OkHttpClient limited = GuardedOkHttp.wrap(
+                client, once().rateLimit(RateLimit.of(2, ofMinutes(1))).build());
+
+        for (int i = 0; i < 10; i++) {
+            assertThat(get(limited, "cached")).isEqualTo("3.50");
+        }
+
+        assertThat(get(limited, "other")).isEqualTo("3.50");
+        assertThat(client.cache().hitCount()).isEqualTo(10);
+        assertThat(client.cache().requestCount()).isEqualTo(12);
     }
 }
