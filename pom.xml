@@ -364,7 +364,7 @@
             <version>3.12.0</version>
             <configuration>
               <skip>${maven.install.skip}</skip>
-              <excludePackageNames>*.internal:*.internal.*:dev.seawall.spring.auto</excludePackageNames>
+              <excludePackageNames>*.internal:*.internal.*:dev.seawall.spring.auto:dev.seawall.spring.auto.*</excludePackageNames>
               <!-- Parameters and results are described in each comment's prose, not in tags. -->
               <doclint>all,-missing</doclint>
               <failOnWarnings>true</failOnWarnings>

@@ -3,7 +3,23 @@ package dev.seawall.spring.auto;
 import dev.seawall.config.SeawallConfig;
 import dev.seawall.config.internal.ConfigAccess;
 import dev.seawall.config.internal.check.Checks;
-import dev.seawall.internal.Logs;
+import dev.seawall.spring.auto.actuator.ObservabilityConfiguration;
+import dev.seawall.spring.auto.cloud.FeignConfiguration;
+import dev.seawall.spring.auto.cloud.RefreshConfiguration;
+import dev.seawall.spring.auto.common.Dependencies;
+import dev.seawall.spring.auto.common.GuardBeans;
+import dev.seawall.spring.auto.common.SeawallProperties;
+import dev.seawall.spring.auto.data.DataSourcesConfiguration;
+import dev.seawall.spring.auto.http.HttpClientsConfiguration;
+import dev.seawall.spring.auto.http.HttpDependencies;
+import dev.seawall.spring.auto.http.WebClientsConfiguration;
+import dev.seawall.spring.auto.messaging.ListenersConfiguration;
+import dev.seawall.spring.auto.messaging.MessagingConfiguration;
+import dev.seawall.spring.auto.method.GuardedMethodsConfiguration;
+import dev.seawall.spring.auto.web.IdempotencyConfiguration;
+import dev.seawall.spring.auto.web.RouteNamesConfiguration;
+import dev.seawall.spring.auto.web.ServletConfiguration;
+import dev.seawall.spring.auto.web.WebFluxConfiguration;
 import java.util.List;
 import java.util.function.Consumer;
 import org.springframework.beans.factory.ObjectProvider;
@@ -35,7 +51,6 @@ import org.springframework.core.env.ConfigurableEnvironment;
     ObservabilityConfiguration.class
 })
 public final class SeawallAutoConfiguration {
-    static final System.Logger LOG = Logs.named("dev.seawall.spring");
 
     SeawallAutoConfiguration() {}
 
@@ -53,8 +68,8 @@ public final class SeawallAutoConfiguration {
                         properties.applicationName());
         Checks.run(List.of(ConfigAccess.get().serviceOf(config))).stream()
                 .filter(flaw -> flaw.waiver().isEmpty())
-                .forEach(flaw -> LOG.log(System.Logger.Level.WARNING, flaw::toString));
-        properties.strangeVariables().forEach(problem -> LOG.log(System.Logger.Level.WARNING, problem));
+                .forEach(flaw -> Dependencies.LOG.log(System.Logger.Level.WARNING, flaw::toString));
+        properties.strangeVariables().forEach(problem -> Dependencies.LOG.log(System.Logger.Level.WARNING, problem));
         return config;
     }
 

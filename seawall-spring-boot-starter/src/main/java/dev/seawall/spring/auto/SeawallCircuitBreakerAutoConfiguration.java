@@ -1,6 +1,11 @@
 package dev.seawall.spring.auto;
 
 import dev.seawall.Operation;
+import dev.seawall.spring.auto.cloud.BlockingBreakers;
+import dev.seawall.spring.auto.cloud.GatewayBreakerFilters;
+import dev.seawall.spring.auto.cloud.ReactiveBreakers;
+import dev.seawall.spring.auto.common.Dependencies;
+import dev.seawall.spring.auto.http.HttpDependencies;
 import feign.Feign;
 import java.util.Objects;
 import java.util.Optional;

@@ -1,0 +1,137 @@
+package dev.seawall.spring.auto.messaging;
+
+import dev.seawall.spring.auto.common.Fields;
+import jakarta.jms.BytesMessage;
+import jakarta.jms.Connection;
+import jakarta.jms.ConnectionFactory;
+import jakarta.jms.JMSException;
+import jakarta.jms.Message;
+import jakarta.jms.Session;
+import jakarta.jms.StreamMessage;
+import java.util.stream.Stream;
+import org.aopalliance.intercept.MethodInvocation;
+import org.jspecify.annotations.Nullable;
+import org.springframework.beans.factory.ListableBeanFactory;
+import org.springframework.jms.config.JmsListenerEndpointRegistry;
+import org.springframework.jms.connection.JmsResourceHolder;
+import org.springframework.jms.listener.AbstractMessageListenerContainer;
+import org.springframework.jms.listener.SessionAwareMessageListener;
+import org.springframework.messaging.handler.HandlerMethod;
+import org.springframework.transaction.support.TransactionSynchronizationManager;
+
+/** Holds a JMS listener's message through an outage. */
+final class JmsListeners extends ListenerHost {
+    JmsListeners(ListableBeanFactory beans) {
+        super(beans);
+    }
+
+    @Override
+    void adaptContainers() {
+        Stream.concat(
+                        beansOf(JmsListenerEndpointRegistry.class)
+                                .flatMap(registry -> registry.getListenerContainers().stream()),
+                        beansOf(AbstractMessageListenerContainer.class))
+                .distinct()
+                .forEach(each -> {
+                    if (each instanceof AbstractMessageListenerContainer container
+                            && container.getMessageListener() != null) {
+                        Object listener = container.getMessageListener();
+                        container.setMessageListener(proxy(listener, new Held(container, takesSession(listener))));
+                    }
+                });
+    }
+
+    /** Whether the application's code is handed the session. If that cannot be seen, it is taken to be. */
+    private static boolean takesSession(Object listener) {
+        HandlerMethod method = Fields.valueOf(listener, "handlerMethod", HandlerMethod.class);
+        return method == null
+                ? listener instanceof SessionAwareMessageListener
+                : Stream.of(method.getMethod().getParameterTypes()).anyMatch(Session.class::isAssignableFrom);
+    }
+
+    private final class Held extends HeldMessages {
+        private final AbstractMessageListenerContainer container;
+        private final boolean takesSession;
+
+        @SuppressWarnings("ThreadLocalUsage") // one for each container
+        private final ThreadLocal<Boolean> sessionWasUsed = ThreadLocal.withInitial(() -> false);
+
+        Held(AbstractMessageListenerContainer container, boolean takesSession) {
+            super(pauseFor(String.valueOf(
+                    container.getDestinationName() == null
+                            ? container.getDestination()
+                            : container.getDestinationName())));
+            this.container = container;
+            this.takesSession = takesSession;
+        }
+
+        @Override
+        @Nullable
+        Object tryOnce(MethodInvocation call, boolean isRepeat) throws Throwable {
+            if (isRepeat && call.getArguments()[0] instanceof BytesMessage bytes) {
+                bytes.reset();
+            } else if (isRepeat && call.getArguments()[0] instanceof StreamMessage stream) {
+                stream.reset();
+            }
+            sessionWasUsed.set(takesSession);
+            ConnectionFactory factory = container.getConnectionFactory();
+            if (factory == null
+                    || TransactionSynchronizationManager.isActualTransactionActive()
+                    || !(TransactionSynchronizationManager.getResource(factory) instanceof JmsResourceHolder exposed)
+                    || exposed.getSession() == null) {
+                return call.proceed();
+            }
+            TransactionSynchronizationManager.unbindResource(factory);
+            TransactionSynchronizationManager.bindResource(factory, new WatchedSession(exposed.getSession()));
+            try {
+                return call.proceed();
+            } finally {
+                TransactionSynchronizationManager.unbindResource(factory);
+                TransactionSynchronizationManager.bindResource(factory, exposed);
+            }
+        }
+
+        /** Notes whether a {@code JmsTemplate} has joined the listener's session. */
+        private final class WatchedSession extends JmsResourceHolder {
+            WatchedSession(Session session) {
+                super(session);
+            }
+
+            @Override
+            public @Nullable Session getSession() {
+                sessionWasUsed.set(true);
+                return super.getSession();
+            }
+
+            @Override
+            public <S extends Session> @Nullable S getSession(Class<S> type, @Nullable Connection connection) {
+                sessionWasUsed.set(true);
+                return super.getSession(type, connection);
+            }
+        }
+
+        @Override
+        Object identityOf(Object message) {
+            try {
+                return String.valueOf(((Message) message).getJMSMessageID());
+            } catch (JMSException unreadable) {
+                return message;
+            }
+        }
+
+        @Override
+        boolean isStillOurs(Object[] arguments) {
+            return container.isRunning();
+        }
+
+        @Override
+        boolean needsRollback() {
+            return container.isSessionTransacted() && sessionWasUsed.get();
+        }
+
+        @Override
+        void giveBack(Object[] arguments, Exception outage) throws Exception {
+            throw outage;
+        }
+    }
+}
