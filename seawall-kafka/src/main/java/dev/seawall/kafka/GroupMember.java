@@ -50,6 +50,7 @@ final class GroupMember implements ConsumerRebalanceListener {
     private final RecordScheduler scheduler;
     private final KafkaConsumer<byte[], byte[]> consumer;
     private final Committer committer;
+    private final TopicIdCheck idCheck;
     private final PartitionOpener opener;
     private final PartitionFeed feed;
     private final Duration callTimeout;
@@ -82,8 +83,9 @@ final class GroupMember implements ConsumerRebalanceListener {
             throw Failures.ofRead(request.queue(), e);
         }
         this.committer = new Committer(consumer, scheduler, tags, request.consumer(), settings.surelyAMemberNanos());
-        this.opener = new PartitionOpener(
-                consumer, scheduler, request, topics, topicIds, tags, settings.startPolicy, callTimeout);
+        this.idCheck = new TopicIdCheck(request.queue(), topics, topicIds, callTimeout);
+        this.opener =
+                new PartitionOpener(consumer, scheduler, request, idCheck, tags, settings.startPolicy, callTimeout);
         this.feed = new PartitionFeed(consumer, scheduler, opener, missed, request, callTimeout);
         this.thread = new Daemons("seawall-kafka-" + request.consumer(), settings.loader).newThread(this::run);
     }
@@ -182,6 +184,9 @@ final class GroupMember implements ConsumerRebalanceListener {
     private void poll() throws IOException, InterruptedException {
         boolean anyFull = feed.adjust();
         ConsumerRecords<byte[], byte[]> records = consumer.poll(scheduler.isImpatient(anyFull) ? QUICK_POLL : POLL);
+        if (!records.isEmpty()) {
+            idCheck.beforeRecords();
+        }
         records.partitions().forEach(partition -> feed.take(partition, records.records(partition)));
         if (committer.isDue()) {
             feed.passGaps();

@@ -17,7 +17,6 @@ import java.util.Set;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.TopicPartition;
-import org.apache.kafka.common.Uuid;
 import org.apache.kafka.common.errors.RetriableException;
 import org.jspecify.annotations.Nullable;
 
@@ -34,8 +33,7 @@ final class PartitionOpener {
     private final KafkaConsumer<byte[], byte[]> consumer;
     private final RecordScheduler scheduler;
     private final SubscriptionRequest request;
-    private final Topics topics;
-    private final Map<String, Uuid> topicIds;
+    private final TopicIdCheck topicIds;
     private final CommitTags tags;
     private final StartPolicy policy;
     private final Duration callTimeout;
@@ -47,15 +45,13 @@ final class PartitionOpener {
             KafkaConsumer<byte[], byte[]> consumer,
             RecordScheduler scheduler,
             SubscriptionRequest request,
-            Topics topics,
-            Map<String, Uuid> topicIds,
+            TopicIdCheck topicIds,
             CommitTags tags,
             StartPolicy policy,
             Duration callTimeout) {
         this.consumer = consumer;
         this.scheduler = scheduler;
         this.request = request;
-        this.topics = topics;
         this.topicIds = topicIds;
         this.tags = tags;
         this.policy = policy;
@@ -134,23 +130,17 @@ final class PartitionOpener {
     /** An offset holds only in the topic that it was written for, and another may have its name by now. */
     private void checkTopics(Map<TopicPartition, OffsetAndMetadata> committed)
             throws IOException, InterruptedException {
-        boolean unchanged = topics.stillHave(topicIds, callTimeout);
+        topicIds.requireSameTopics();
         Map<TopicPartition, OffsetAndMetadata> fromTheStart = new HashMap<>();
         committed.forEach((name, stored) -> {
             if (stored != null && tags.isForAnEarlierTopic(name.topic(), stored.metadata())) {
                 fromTheStart.put(name, new OffsetAndMetadata(0));
             }
         });
-        if (unchanged && fromTheStart.isEmpty()) {
-            return;
-        }
-        if (unchanged) {
+        if (!fromTheStart.isEmpty()) {
             Committer.commitIfPossible(consumer, fromTheStart, callTimeout);
+            throw topicIds.madeAgain();
         }
-        // It takes a new client, since this one has seen the old topic's epochs and would wait for the new one to reach
-        // them.
-        throw new IOException("topic '" + request.queue()
-                + "' or its replays were deleted and made again, and are read from their start");
     }
 
     private void open(

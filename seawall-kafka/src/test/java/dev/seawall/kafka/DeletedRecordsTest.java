@@ -1,6 +1,7 @@
 package dev.seawall.kafka;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.time.Duration.ofMillis;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.seawall.messaging.MessageConsumer;
@@ -36,12 +37,15 @@ class DeletedRecordsTest extends KafkaFixture {
         createTopic(1);
         putAll(SharedKafka.numbered("old", 10));
         start(consumer(group, brokerWith(protocol(kind))));
-        await().until(() -> SharedKafka.committed(group, queue) == 10);
+        await().during(ofMillis(300)).until(() -> SharedKafka.committed(group, queue) == 10);
 
         createAgain();
 
         await().untilAsserted(() -> assertThat(handled).containsAll(SharedKafka.numbered("new", 20)));
         await().until(() -> SharedKafka.committed(group, queue) == 20);
+        assertThat(handled)
+                .filteredOn(text -> text.startsWith("new"))
+                .containsExactlyElementsOf(SharedKafka.numbered("new", 20));
     }
 
     @ParameterizedTest

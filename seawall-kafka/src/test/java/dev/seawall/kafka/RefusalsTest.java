@@ -138,6 +138,27 @@ class RefusalsTest extends KafkaFixture {
     }
 
     @Test
+    void aDeadLetterThatDoesNotFitIsWarnedOf_ifTheConsumerMayNotMakeRoom() throws Exception {
+        createTopic(1);
+        String dead = Topics.deadLettersOf(queue);
+        SharedKafka.create(dead, 1, Map.of("cleanup.policy", "compact", "max.message.bytes", "100"));
+        AclBinding binding = allowOnly(ResourceType.TOPIC, dead, AclOperation.WRITE);
+        put(queue, "a1");
+        MessageConsumer consumer = startAndAwaitWarning(
+                consumer().handle(message -> {
+                    throw new MessageRejectedException("no");
+                }),
+                "holds up its key",
+                "max.message.bytes",
+                dead);
+
+        lift(binding);
+
+        await().until(() -> consumer.stats().deadLettered() == 1
+                && consumer.stats().warnings().isEmpty());
+    }
+
+    @Test
     void aRetentionThatSomebodyChoseForTheDeadLettersIsKept_andWarnedOf() throws Exception {
         createTopic(1);
         SharedKafka.create(Topics.deadLettersOf(queue), 1, Map.of("retention.ms", "86400000"));
