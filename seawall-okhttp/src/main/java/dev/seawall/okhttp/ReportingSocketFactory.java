@@ -1,6 +1,7 @@
 package dev.seawall.okhttp;
 
 import java.io.IOException;
+import java.lang.ref.WeakReference;
 import java.net.InetAddress;
 import java.net.Socket;
 import java.util.function.Consumer;
@@ -9,10 +10,12 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The client's own factory, which also shows an attempt the socket that is being connected for it. OkHttp announces a
- * connect to the call's listener, and then asks for the socket on the same thread.
+ * connect to the call's listener on the thread that asks for the socket: version 5 just before it does, and version 4 just after.
  */
 final class ReportingSocketFactory extends SocketFactory {
     private static final ThreadLocal<@Nullable Consumer<Socket>> NEXT_SOCKET = new ThreadLocal<>();
+
+    private static final ThreadLocal<@Nullable WeakReference<Socket>> LAST_SOCKET = new ThreadLocal<>();
 
     private final SocketFactory factory;
 
@@ -24,9 +27,16 @@ final class ReportingSocketFactory extends SocketFactory {
         return factory instanceof ReportingSocketFactory ? factory : new ReportingSocketFactory(factory);
     }
 
-    /** Says who gets this thread's next socket, or with null, that nobody does. */
-    static void reportNextTo(@Nullable Consumer<Socket> receiver) {
-        NEXT_SOCKET.set(receiver);
+    /** Says who gets the socket of the connect that this thread is beginning, or with null, that nobody does. */
+    static void reportTo(@Nullable Consumer<Socket> receiver) {
+        WeakReference<Socket> last = LAST_SOCKET.get();
+        LAST_SOCKET.remove();
+        Socket made = last == null ? null : last.get();
+        if (receiver != null && made != null && !made.isConnected() && !made.isClosed()) {
+            receiver.accept(made);
+        } else {
+            NEXT_SOCKET.set(receiver);
+        }
     }
 
     @Override
@@ -34,7 +44,9 @@ final class ReportingSocketFactory extends SocketFactory {
         Consumer<Socket> receiver = NEXT_SOCKET.get();
         NEXT_SOCKET.remove();
         Socket socket = factory.createSocket();
-        if (receiver != null) {
+        if (receiver == null) {
+            LAST_SOCKET.set(new WeakReference<>(socket));
+        } else {
             receiver.accept(socket);
         }
         return socket;

@@ -146,12 +146,12 @@ final class TrackedCall extends ForwardingListener {
         super.connectStart(started, address, proxy);
         OkHttpAttempt connecting = sendingAttempt();
         Consumer<Socket> owner = connecting == null ? null : connecting.waits::own;
-        ReportingSocketFactory.reportNextTo(mayUseNetwork ? owner : AttemptWaits::closeQuietly);
+        ReportingSocketFactory.reportTo(mayUseNetwork ? owner : AttemptWaits::closeQuietly);
     }
 
     @Override
     public void connectEnd(Call started, InetSocketAddress address, Proxy proxy, @Nullable Protocol protocol) {
-        ReportingSocketFactory.reportNextTo(null);
+        ReportingSocketFactory.reportTo(null);
         disownSockets();
         super.connectEnd(started, address, proxy, protocol);
     }
@@ -159,7 +159,7 @@ final class TrackedCall extends ForwardingListener {
     @Override
     public void connectFailed(
             Call started, InetSocketAddress address, Proxy proxy, @Nullable Protocol protocol, IOException failure) {
-        ReportingSocketFactory.reportNextTo(null);
+        ReportingSocketFactory.reportTo(null);
         super.connectFailed(started, address, proxy, protocol, failure);
     }
 

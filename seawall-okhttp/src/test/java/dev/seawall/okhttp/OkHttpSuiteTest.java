@@ -15,10 +15,13 @@ import java.net.Proxy;
 import java.time.Duration;
 import java.util.List;
 import java.util.Set;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
 import okhttp3.Call;
 import okhttp3.Cookie;
 import okhttp3.CookieJar;
 import okhttp3.Credentials;
+import okhttp3.Dispatcher;
 import okhttp3.Headers;
 import okhttp3.HttpUrl;
 import okhttp3.MediaType;
@@ -51,6 +54,7 @@ class OkHttpSuiteTest extends HttpClientSuite {
     @Override
     protected TestClient newClient(ClientSetup setup, HttpGuard guard) throws Exception {
         OkHttpClient.Builder builder = new OkHttpClient.Builder()
+                .dispatcher(new Dispatcher(quietThreads()))
                 .connectTimeout(Duration.ZERO)
                 .readTimeout(Duration.ZERO)
                 .writeTimeout(Duration.ZERO)
@@ -84,6 +88,17 @@ class OkHttpSuiteTest extends HttpClientSuite {
                     response.body().byteStream(),
                     response);
         };
+    }
+
+    /** OkHttp reports an unchecked exception to the callback and then throws it, which would fail whichever test is waiting. */
+    private ExecutorService quietThreads() {
+        ExecutorService threads = Executors.newCachedThreadPool(task -> {
+            Thread thread = new Thread(task);
+            thread.setUncaughtExceptionHandler((unused, reportedAlready) -> {});
+            return thread;
+        });
+        closeLater(threads::shutdown);
+        return threads;
     }
 
     private static RequestBody bodyOf(TestRequest request) {

@@ -116,9 +116,7 @@ class FailoverTest extends FleetFixture {
                             commands -> commands.dispatch(
                                     CommandType.SENTINEL,
                                     new StatusOutput<>(StringCodec.UTF8),
-                                    new CommandArgs<>(StringCodec.UTF8)
-                                            .add("FAILOVER")
-                                            .add("shop")));
+                                    new CommandArgs<>(StringCodec.UTF8).addValues("FAILOVER", "shop")));
             }
         });
     }
@@ -170,10 +168,7 @@ class FailoverTest extends FleetFixture {
                                 CommandType.CLUSTER,
                                 new StatusOutput<>(StringCodec.UTF8),
                                 new CommandArgs<>(StringCodec.UTF8)
-                                        .add("MEET")
-                                        .add("127.0.0.1")
-                                        .add(primary.port())
-                                        .add(busPorts.get(0)))));
+                                        .addValues("MEET", "127.0.0.1", "" + primary.port(), "" + busPorts.get(0)))));
         String primaryId = on(primary.url(), commands -> commands.clusterMyId());
         patiently().untilAsserted(() -> on(replica.url(), commands -> commands.clusterReplicate(primaryId)));
         awaitReplicating(replica.url());

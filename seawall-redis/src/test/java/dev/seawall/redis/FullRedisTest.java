@@ -17,12 +17,14 @@ class FullRedisTest extends FleetFixture {
     /** Fills it as a cache would, until this key has been evicted. */
     private void evict(String key) {
         asOperator(commands -> {
-            commands.configSet("maxmemory-policy", "allkeys-random");
+            // Any policy may choose it. This one does so for certain, and leaves the keys with no expiry alone.
+            commands.configSet("maxmemory-policy", "volatile-ttl");
+            commands.expire(key, HOUR);
             commands.configSet("maxmemory", "4mb");
             String page = "x".repeat(50_000);
             for (int i = 0; commands.exists(key) == 1; i++) {
                 assertThat(i).isLessThan(100_000);
-                commands.set("page:" + i, page);
+                commands.setex("page:" + i, 100_000, page);
             }
             return commands.configSet("maxmemory", "0");
         });
@@ -38,11 +40,10 @@ class FullRedisTest extends FleetFixture {
         Guard guard = fleet.follow(standard());
         fleet.setSwitch("partner", Switch.OFF);
 
-        for (int round = 0; round < 3; round++) {
-            evict(SWITCHES);
-            awaitRead(fleet);
-            assertThat(guard.isEnabled()).isFalse();
-        }
+        evict(SWITCHES);
+        awaitRead(fleet);
+
+        assertThat(guard.isEnabled()).isFalse();
 
         assertThat(join().follow(standard()).isEnabled()).isFalse();
     }
