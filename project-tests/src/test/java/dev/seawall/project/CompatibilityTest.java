@@ -11,7 +11,7 @@ import japicmp.model.AccessModifier;
 import japicmp.model.JApiBehavior;
 import japicmp.model.JApiChangeStatus;
 import japicmp.model.JApiClass;
-import japicmp.model.JApiHasCompatibilityChanges;
+import japicmp.model.JApiCompatibility;
 import japicmp.model.JApiMethod;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -108,7 +108,7 @@ class CompatibilityTest {
         return breaks;
     }
 
-    private static void addBreaks(String where, JApiHasCompatibilityChanges part, List<String> breaks) {
+    private static void addBreaks(String where, JApiCompatibility part, List<String> breaks) {
         part.getCompatibilityChanges().stream()
                 .filter(change -> !change.isBinaryCompatible() || !change.isSourceCompatible())
                 .forEach(change -> breaks.add(where + ": " + change.getType()));

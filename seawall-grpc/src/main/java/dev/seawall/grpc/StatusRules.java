@@ -58,8 +58,9 @@ final class StatusRules<R> extends CallAdapter<List<ResponseEvent<R>>> {
 
     private static Verdict verdictOn(Status status) {
         return switch (status.getCode()) {
-            case UNAVAILABLE, INTERNAL, UNKNOWN, DATA_LOSS -> Verdict.FAILURE;
-            case DEADLINE_EXCEEDED -> Verdict.OUT_OF_TIME;
+            case UNAVAILABLE -> Verdict.FAILURE.asOutage();
+            case INTERNAL, UNKNOWN, DATA_LOSS -> Verdict.FAILURE;
+            case DEADLINE_EXCEEDED -> Verdict.OUT_OF_TIME.asOutage();
             // A quota, or a message that is too large: one caller's must not open the breaker for all.
             case RESOURCE_EXHAUSTED -> Verdict.SHED;
             default -> Verdict.ANSWER;
@@ -87,7 +88,7 @@ final class StatusRules<R> extends CallAdapter<List<ResponseEvent<R>>> {
             return verdict;
         }
         if (HeaderNames.REFUSED_SHED.equals(trailers.get(MetadataKeys.REFUSED))) {
-            verdict = Verdict.SHED;
+            verdict = Verdict.SHED.asOutage();
         }
         String wait = trailers.get(MetadataKeys.PUSHBACK);
         return wait != null && isMillis(wait) ? verdict.withRetryAfter(ofMillis(Long.parseLong(wait))) : verdict;

@@ -29,7 +29,10 @@ public final class MessagingMeters {
                     "seawall.consumer.dead.lettered",
                     "Messages dead-lettered",
                     consumer -> consumer.stats().deadLettered());
-            meters.counter("seawall.consumer.missed", "Records that Kafka deleted unhandled", consumer -> consumer.stats().missed());
+            meters.counter(
+                    "seawall.consumer.missed",
+                    "Records that Kafka deleted unhandled",
+                    consumer -> consumer.stats().missed());
             meters.gauge(
                     "seawall.consumer.backlog",
                     "Messages waiting",

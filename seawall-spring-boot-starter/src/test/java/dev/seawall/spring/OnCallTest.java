@@ -177,8 +177,7 @@ class OnCallTest {
 
         assertThat(lineWith("The breaker of 'failing' is open"))
                 .contains("2 of the last 2 attempts failed", "status 503");
-        assertThat(lineWith("A call to 'failing' failed"))
-                .contains("status 503", "not tried again after 3 attempts");
+        assertThat(lineWith("A call to 'failing' failed")).contains("status 503", "not tried again after 3 attempts");
         assertThat(get("/actuator/seawall/failing").body())
                 .contains("recentFailures", "status 503", "circuit breaker is open")
                 .doesNotContain("41112222");

@@ -14,6 +14,7 @@ import dev.seawall.PerKey;
 import dev.seawall.Priority;
 import dev.seawall.Registration;
 import dev.seawall.internal.Causes;
+import dev.seawall.spi.WorkScope;
 import dev.seawall.spi.http.HttpGuard;
 import dev.seawall.testhttp.ScriptedServer.Wire;
 import java.io.IOException;
@@ -43,6 +44,18 @@ public abstract class GuardContractTests extends DeadlineTests {
             assertThat(lastHeader("Seawall-Timeout-Ms")).isNull();
             assertThat(lastHeader("Seawall-Priority")).isNull();
         }
+    }
+
+    @ParameterizedTest
+    @CsvSource({"503, true", "429, true", "500, false", "404, false"})
+    void aMessagesHandlerCanTellAnOutageFromItsOwnRequestsFault(int code, boolean isOutage) throws Exception {
+        server.replies(status(code, "no"));
+        TestClient client = client(once());
+        WorkScope handling = WorkScope.forRequest();
+        try (Registration attached = handling.attach()) {
+            client.send(get()).text();
+        }
+        assertThat(handling.outageOf().isPresent()).isEqualTo(isOutage);
     }
 
     @ParameterizedTest

@@ -44,6 +44,6 @@ final class ExceptionRules {
                         || MESSAGES.stream().anyMatch(message::contains)
                         || TYPES.stream().anyMatch(type -> Causes.find(thrown, type) != null)
                 ? Verdict.ANSWER
-                : Verdict.FAILURE;
+                : Verdict.FAILURE.asOutage();
     }
 }

@@ -3,12 +3,14 @@ package dev.seawall.spi.http;
 import dev.seawall.spi.Verdict;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Set;
 import java.util.regex.Pattern;
 
 /** Reads what a response says about its server. */
 final class ResponseRules {
 
     private static final Pattern SECONDS = Pattern.compile("[0-9]+");
+    private static final Set<Integer> UNAVAILABLE = Set.of(408, 429, 502, 503, 504);
 
     private ResponseRules() {}
 
@@ -39,7 +41,9 @@ final class ResponseRules {
         } else if (says(headers, HeaderNames.REFUSED, HeaderNames.REFUSED_DEADLINE)) {
             verdict = Verdict.OUT_OF_TIME;
         }
-        return verdict.withRetryAfter(retryAfter(headers));
+        // A 500 is often one request's own doing, and a stored failure will never change.
+        return (UNAVAILABLE.contains(status) && !replayed ? verdict.asOutage() : verdict)
+                .withRetryAfter(retryAfter(headers));
     }
 
     /** A repeat gets 409 while the server is working on its key. That is not the answer that the caller wants. */
