@@ -94,6 +94,7 @@ final class AdmittedListener<Q> extends ServerCall.Listener<Q> {
     }
 
     private void dispatch(Runnable event) {
+        call.check.eventArrived();
         synchronized (this) {
             if (early != null) {
                 early.add(event);
@@ -141,15 +142,12 @@ final class AdmittedListener<Q> extends ServerCall.Listener<Q> {
 
     @Override
     public void onReady() {
-        if (!call.getMethodDescriptor().getType().clientSendsOneMessage()) {
-            call.check.requestArrived(); // a stream of requests may rightly stay silent
-        }
         whileOpen(() -> handler.onReady());
     }
 
     @Override
     public void onHalfClose() {
-        call.check.requestArrived();
+
         whileOpen(() -> {
             handler.onHalfClose();
             call.leftThread();

@@ -16,7 +16,7 @@ final class LostCallCheck {
     private static final int CHECKS_UNTIL_IDLE = 2;
 
     /** If its first event was rejected, a stream stays open for good. But the event may also be in the executor's queue. */
-    private static final int CHECKS_UNTIL_REQUEST_IS_LOST = 6;
+    private static final int CHECKS_UNTIL_FIRST_EVENT_IS_LOST = 6;
 
     /** A response that has begun may only be held up by a slow reader, so a drain waits for it this much longer. */
     private static final int CHECKS_UNTIL_RESPONSE_IS_LOST = 20;
@@ -32,7 +32,7 @@ final class LostCallCheck {
     private int callbacksRunning;
     private int checks;
     private int idleChecks;
-    private boolean awaitsRequest = true;
+    private boolean awaitsFirstEvent = true;
     private boolean stopped;
     private Registration timer = () -> {};
 
@@ -55,8 +55,8 @@ final class LostCallCheck {
         idleChecks = 0;
     }
 
-    synchronized void requestArrived() {
-        awaitsRequest = false;
+    synchronized void eventArrived() {
+        awaitsFirstEvent = false;
     }
 
     synchronized void stop() {
@@ -70,11 +70,11 @@ final class LostCallCheck {
         boolean isLost;
         synchronized (this) {
             boolean isBusy = callbacksRunning > 0;
-            idleChecks = isBusy || (isOpen && !awaitsRequest) ? 0 : idleChecks + 1;
+            idleChecks = isBusy || (isOpen && !awaitsFirstEvent) ? 0 : idleChecks + 1;
             checks = Math.min(checks + 1, CHECKS_WITH_A_PLACE);
             losesPlace = (!isOpen && idleChecks >= CHECKS_UNTIL_IDLE) || (!isBusy && checks == CHECKS_WITH_A_PLACE);
             int whenClosed = call.hasSentHeaders() ? CHECKS_UNTIL_RESPONSE_IS_LOST : CHECKS_UNTIL_IDLE;
-            isLost = idleChecks >= (isOpen ? CHECKS_UNTIL_REQUEST_IS_LOST : whenClosed);
+            isLost = idleChecks >= (isOpen ? CHECKS_UNTIL_FIRST_EVENT_IS_LOST : whenClosed);
         }
         if (isLost) {
             call.finish();
