@@ -30,6 +30,13 @@
       <version>6.0.0</version>
       <scope>provided</scope>
     </dependency>
+    <!-- Only to check the files of a Spring application, which has it. -->
+    <dependency>
+      <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot</artifactId>
+      <version>${spring-boot.version}</version>
+      <scope>provided</scope>
+    </dependency>
     <dependency>
       <groupId>org.snakeyaml</groupId>
       <artifactId>snakeyaml-engine</artifactId>

@@ -1,8 +1,8 @@
 package dev.seawall;
 
 import dev.seawall.internal.AttemptInterceptor;
+import dev.seawall.internal.access.CoreAccess;
 import dev.seawall.internal.strategy.BreakerState;
-import dev.seawall.internal.strategy.CoreAccess;
 import dev.seawall.internal.strategy.RateWindow;
 import dev.seawall.internal.strategy.SharedQuota;
 import org.jspecify.annotations.Nullable;
@@ -10,19 +10,19 @@ import org.jspecify.annotations.Nullable;
 /** Lets Seawall's other modules reach what is private to this package. */
 final class CoreBridge extends CoreAccess {
     @Override
-    public Object shared(Object rateLimit, SharedQuota quota) {
-        RateWindow.Settings own = ((RateLimit) rateLimit).window.settings();
+    public RateLimit shared(RateLimit rateLimit, SharedQuota quota) {
+        RateWindow.Settings own = rateLimit.window.settings();
         return new RateLimit(new RateWindow.Settings(own.calls(), own.period(), own.maxWait(), quota));
     }
 
     @Override
-    public void switchOff(Object guard, boolean off) {
-        ((Guard) guard).state.offForTheFleet = off;
+    public void switchOff(Guard guard, boolean off) {
+        guard.state.offForTheFleet = off;
     }
 
     @Override
-    public void force(Object breaker, CircuitBreaker.@Nullable State state) {
-        BreakerState own = ((CircuitBreaker) breaker).state;
+    public void force(CircuitBreaker breaker, CircuitBreaker.@Nullable State state) {
+        BreakerState own = breaker.state;
         if (state == null) {
             own.reset();
         } else {
@@ -32,12 +32,7 @@ final class CoreBridge extends CoreAccess {
     }
 
     @Override
-    public Registration intercept(Object guard, AttemptInterceptor interceptor) {
-        return ((Guard) guard).state.intercept(interceptor);
-    }
-
-    @Override
-    public RuntimeException rateLimited(String guardName, String limit) {
-        return new RateLimitedException(guardName, limit);
+    public Registration intercept(Guard guard, AttemptInterceptor interceptor) {
+        return guard.state.intercept(interceptor);
     }
 }

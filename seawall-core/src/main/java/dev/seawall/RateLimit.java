@@ -1,7 +1,7 @@
 package dev.seawall;
 
 import dev.seawall.internal.Require;
-import dev.seawall.internal.strategy.CoreAccess;
+import dev.seawall.internal.access.CoreAccess;
 import dev.seawall.internal.strategy.RateWindow;
 import java.time.Duration;
 

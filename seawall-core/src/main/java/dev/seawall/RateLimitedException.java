@@ -10,7 +10,8 @@ public final class RateLimitedException extends CallRejectedException {
     }
 
     /** Makes a refusal by the named guard, which also says what the limit is. */
-    RateLimitedException(String guardName, String limit) {
+    /** Makes one whose message describes the limit. */
+    public RateLimitedException(String guardName, String limit) {
         super(guardName, "refused the call: its rate limit is reached (" + limit + ")");
     }
 }

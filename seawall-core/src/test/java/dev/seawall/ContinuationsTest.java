@@ -18,12 +18,14 @@ import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** What is chained to an asynchronous call keeps its caller's deadline, priority and "do not repeat". */
+@Tag("again")
 class ContinuationsTest {
     private static final ThreadLocal<String> TENANT = new ThreadLocal<>();
     private static final Operation<String> PAY =

@@ -29,6 +29,7 @@ import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Supplier;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledForJreRange;
 import org.junit.jupiter.api.condition.JRE;
@@ -36,6 +37,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** What only real threads, sockets and the real clock can show. Nothing here asserts on speed. */
+@Tag("again")
 class RealThreadsTest {
     private static final ThreadLocal<String> CARRIED = new ThreadLocal<>();
     private static final ThreadLocal<String> TRANSACTION = new ThreadLocal<>();

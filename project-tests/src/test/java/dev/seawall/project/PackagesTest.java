@@ -1,5 +1,7 @@
 package dev.seawall.project;
 
+import com.tngtech.archunit.core.domain.JavaClass;
+import com.tngtech.archunit.base.DescribedPredicate;
 import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAnyPackage;
 import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -123,7 +125,28 @@ class PackagesTest {
                 .ignoreDependency(
                         resideInAnyPackage(LAYERS.subList(1, LAYERS.size()).toArray(String[]::new)),
                         resideInAnyPackage("dev.seawall", "dev.seawall.spi"))
+                .ignoreDependency(resideInAnyPackage("..internal.access"), DescribedPredicate.alwaysTrue())
                 .check(classes);
+    }
+
+    @Test
+    void eachJobOfTheStarterUsesOnlyWhatIsCommon_andCloudAlsoUsesHttp() {
+        String starter = "dev.seawall.spring.auto";
+        Stream<String> uses = usesFrom(name -> name.startsWith(starter + "."))
+                .filter(use -> use.getTargetClass().getPackageName().startsWith(starter))
+                .filter(use -> !use.getTargetClass().getPackageName().equals(use.getOriginClass().getPackageName()))
+                .map(use -> (use.getOriginClass().getPackageName() + " > " + use.getTargetClass().getPackageName()).replace(starter + ".", ""));
+        assertThat(uses.distinct().filter(use -> !use.endsWith(" > common"))).containsExactly("cloud > http");
+        assertThat(classes.stream().filter(type -> type.getPackageName().equals(starter) && type.isTopLevelClass()).map(JavaClass::getSimpleName))
+                .containsExactlyInAnyOrder("SeawallAutoConfiguration", "SeawallCircuitBreakerAutoConfiguration", "package-info");
+    }
+
+    @Test
+    void onlyTheStarterAndTheReadersOfItsFilesUseSpring() {
+        Stream<String> users = usesFrom(name -> !name.startsWith("dev.seawall.spring"))
+                .filter(use -> use.getTargetClass().getPackageName().startsWith("org.springframework"))
+                .map(use -> use.getOriginClass().getPackageName());
+        assertThat(users.distinct()).containsExactly("dev.seawall.config.internal.spring");
     }
 
     @Test

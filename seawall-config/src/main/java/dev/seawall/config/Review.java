@@ -20,7 +20,7 @@ public final class Review {
         try {
             List<Path> files = Stream.concat(Stream.of(first), Stream.of(more)).toList();
             return Checks.run(ConfigFiles.readAll(files, List.of())).stream()
-                    .filter(flaw -> flaw.waiver().isEmpty())
+                    .filter(violation -> violation.waiver().isEmpty())
                     .map(Finding::new)
                     .toList();
         } catch (UnusableInput e) {

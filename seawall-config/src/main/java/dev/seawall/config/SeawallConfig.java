@@ -7,11 +7,11 @@ import static java.util.Objects.requireNonNull;
 import dev.seawall.Guard;
 import dev.seawall.Registration;
 import dev.seawall.TimeSource;
-import dev.seawall.config.internal.ConfigAccess;
 import dev.seawall.config.internal.ConfigFiles;
 import dev.seawall.config.internal.LiveGuards;
 import dev.seawall.config.internal.SharedState;
 import dev.seawall.config.internal.SharedStates;
+import dev.seawall.config.internal.access.ConfigAccess;
 import dev.seawall.config.internal.model.Keys;
 import dev.seawall.config.internal.model.RestartOnlySettings;
 import dev.seawall.config.internal.model.Service;
@@ -47,29 +47,28 @@ public final class SeawallConfig implements AutoCloseable {
     static {
         ConfigAccess.install(new ConfigAccess() {
             @Override
-            public Object load(
-                    Object builder,
+            public SeawallConfig load(
+                    Builder builder,
                     List<Node.Block> layers,
                     Consumer<Guard.Builder> forEveryGuard,
                     @Nullable String applicationName) {
-                ((Builder) builder).applicationName = applicationName;
-                ((Builder) builder).forEveryGuard = forEveryGuard;
-                return ((Builder) builder).loadLayers(layers);
+                builder.applicationName = applicationName;
+                builder.forEveryGuard = forEveryGuard;
+                return builder.loadLayers(layers);
             }
 
             @Override
-            public void update(Object config, List<Node.Block> layers) {
-                SeawallConfig own = (SeawallConfig) config;
-                synchronized (own.lock) {
-                    if (!layers.equals(own.layers)) {
-                        own.apply(layers);
+            public void update(SeawallConfig config, List<Node.Block> layers) {
+                synchronized (config.lock) {
+                    if (!layers.equals(config.layers)) {
+                        config.apply(layers);
                     }
                 }
             }
 
             @Override
-            public LiveGuards guardsOf(Object config) {
-                return ((SeawallConfig) config).guards;
+            public LiveGuards guardsOf(SeawallConfig config) {
+                return config.guards;
             }
         });
     }

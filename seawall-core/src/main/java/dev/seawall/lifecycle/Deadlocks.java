@@ -1,6 +1,7 @@
 package dev.seawall.lifecycle;
 
 import dev.seawall.TimeSource;
+import dev.seawall.internal.GuardedBy;
 import java.lang.management.ManagementFactory;
 import java.util.Arrays;
 import java.util.Collections;
@@ -16,8 +17,14 @@ final class Deadlocks {
     private static final long NANOS_BETWEEN_LOOKS = 5_000_000_000L;
 
     private final TimeSource time;
+
+    @GuardedBy("this")
     private Set<Long> suspects = Set.of();
+
+    @GuardedBy("this")
     private long nextLook;
+
+    @GuardedBy("this")
     private boolean found;
 
     Deadlocks(TimeSource time) {

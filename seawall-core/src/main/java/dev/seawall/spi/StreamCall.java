@@ -84,12 +84,12 @@ public abstract class StreamCall<T extends @Nullable Object> {
 
     /** Returns a fallback for {@code callAsyncWithAsyncFallback}. Its stream takes no permit, and obeys the caller's deadline. */
     public final Fallback<CompletionStage<T>, Exception> fallback(
-            Function<? super Exception, ? extends StreamAttempt<T>> planB) {
+            Function<? super Exception, ? extends StreamAttempt<T>> recovery) {
         return failure -> {
             if (failure instanceof FailedResultException failed && failed.result() instanceof StreamAttempt<?> stream) {
                 stream.passOver();
             }
-            StreamAttempt<T> attempt = planB.apply((Exception) withItemAsResult(failure));
+            StreamAttempt<T> attempt = recovery.apply((Exception) withItemAsResult(failure));
             fallback = attempt;
             return attempt.begin(this, true);
         };
@@ -146,8 +146,8 @@ public abstract class StreamCall<T extends @Nullable Object> {
 
     /** A fallback may answer with the very item that has counted as a failure. */
     final void discardFrom(StreamAttempt<T> attempt, T item) {
-        StreamAttempt<T> planB = fallback;
-        if (planB == null || planB == attempt || planB.firstItem() != item) {
+        StreamAttempt<T> recovery = fallback;
+        if (recovery == null || recovery == attempt || recovery.firstItem() != item) {
             discard(item);
         }
     }

@@ -7,6 +7,7 @@ import dev.seawall.CallTimeoutException;
 import dev.seawall.GuardException;
 import dev.seawall.Registration;
 import dev.seawall.internal.Causes;
+import dev.seawall.internal.GuardedBy;
 import dev.seawall.internal.Nanos;
 import dev.seawall.internal.Registrations;
 import dev.seawall.internal.call.Call;
@@ -30,10 +31,18 @@ final class StreamLease {
     private volatile boolean sourceWasTooSlow;
 
     // Guarded by this. The lease and the source's end come in either order.
+    @GuardedBy("this")
     private @Nullable Lease lease;
+
+    @GuardedBy("this")
     private boolean ended;
+
     private @Nullable Throwable failure;
+
+    @GuardedBy("this")
     private Registration timer = Registrations.NONE;
+
+    @GuardedBy("this")
     private @Nullable AutoCloseable cascade;
 
     StreamLease(StreamCall<?> owner, StreamAttempt<?> stream, ContextState limits) {

@@ -17,6 +17,7 @@ import java.net.http.HttpClient;
 import java.net.http.HttpResponse;
 import java.net.http.HttpResponse.BodyHandlers;
 import java.util.concurrent.Future;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedClass;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -24,6 +25,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 /** Headers, the breaker's verdicts, and being an HttpClient. */
 @ParameterizedClass
 @CsvSource({"HTTP_1, false", "HTTP_1, true"})
+@Tag("again")
 class ClientContractTest extends HttpFixture {
     private final CircuitBreaker breaker =
             CircuitBreaker.builder().minimumCalls(4).build();

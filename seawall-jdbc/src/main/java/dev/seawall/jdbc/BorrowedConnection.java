@@ -2,6 +2,7 @@ package dev.seawall.jdbc;
 
 import dev.seawall.Registration;
 import dev.seawall.TimeSource;
+import dev.seawall.internal.GuardedBy;
 import dev.seawall.internal.Logs;
 import dev.seawall.internal.Nanos;
 import dev.seawall.jdbc.internal.SqlStates;
@@ -32,7 +33,10 @@ final class BorrowedConnection {
     private volatile @Nullable String reason;
 
     private @Nullable Boolean needsSocketTimeout;
+
+    @GuardedBy("this")
     private boolean returning;
+
     private boolean closeMayBlock;
 
     BorrowedConnection(GuardedDataSource source, Connection pooled) {

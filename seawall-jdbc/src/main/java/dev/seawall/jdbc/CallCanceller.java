@@ -3,6 +3,7 @@ package dev.seawall.jdbc;
 import static java.time.Duration.ofMillis;
 
 import dev.seawall.TimeSource;
+import dev.seawall.internal.GuardedBy;
 import dev.seawall.internal.Logs;
 import dev.seawall.jdbc.internal.SqlStates;
 import java.sql.SQLException;
@@ -27,11 +28,17 @@ final class CallCanceller implements AutoCloseable {
 
     private final BorrowedConnection connection;
     private final @Nullable Statement statement;
+
+    @GuardedBy("this")
     private boolean returned;
+
+    @GuardedBy("this")
     private long graceEnds;
     /** Counts down when the latest cancel has been delivered. Null until one is sent. */
+    @GuardedBy("this")
     private @Nullable CountDownLatch delivery;
 
+    @GuardedBy("this")
     private boolean aborted;
 
     CallCanceller(BorrowedConnection connection, @Nullable Statement statement) {

@@ -35,6 +35,7 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
 import javax.sql.DataSource;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** What a guarded data source does on every database. */
@@ -121,6 +122,7 @@ abstract class DeadlineContract {
     }
 
     @Test
+    @Tag("again")
     void aDeadlineInsideATransactionInsideAnotherGuardStillRollsBack() throws Exception {
         Guard outer = Guard.builder("outer").timeout(ofSeconds(1)).build();
         Callable<Throwable> request = () -> {

@@ -1,5 +1,6 @@
 package dev.seawall.kafka;
 
+import dev.seawall.internal.GuardedBy;
 import java.io.IOException;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
@@ -10,7 +11,11 @@ import org.jspecify.annotations.Nullable;
 final class LazyClient<C> {
     private final Supplier<C> make;
     private final Consumer<C> close;
+
+    @GuardedBy("this")
     private @Nullable C client;
+
+    @GuardedBy("this")
     private boolean closed;
 
     LazyClient(Supplier<C> make, Consumer<C> close) {

@@ -49,12 +49,12 @@ final class SideTopics {
      * @param consumed the ids of the topic and, if they can be read, of its replays
      * @param all those, and that of the dead letters if they can be written
      */
-    record Layout(Map<String, Uuid> consumed, Map<String, Uuid> all, List<String> warnings) {}
+    record Prepared(Map<String, Uuid> consumed, Map<String, Uuid> all, List<String> warnings) {}
 
     final String topic;
 
     private final Topics topics;
-    private volatile Layout last = new Layout(Map.of(), Map.of(), List.of());
+    private volatile Prepared last = new Prepared(Map.of(), Map.of(), List.of());
     private volatile long lookedAt;
 
     SideTopics(String topic, Topics topics) {
@@ -63,7 +63,7 @@ final class SideTopics {
         this.topics = topics;
     }
 
-    Layout last() {
+    Prepared last() {
         return last;
     }
 
@@ -72,7 +72,7 @@ final class SideTopics {
     }
 
     /** Creates and mends what it may, so that a record of that many bytes fits too, and says what a consumer then lacks. */
-    Layout prepare(long bytesToFit) throws IOException, InterruptedException {
+    Prepared prepare(long bytesToFit) throws IOException, InterruptedException {
         try {
             Look look = new Look(bytesToFit);
             if (Topics.forbids(look.source, AclOperation.READ)) {
@@ -88,7 +88,7 @@ final class SideTopics {
                     AclOperation.WRITE,
                     "a record that keeps failing holds up its key",
                     ids);
-            Layout found = new Layout(consumed, Map.copyOf(ids), List.copyOf(look.warnings));
+            Prepared found = new Prepared(consumed, Map.copyOf(ids), List.copyOf(look.warnings));
             last = found;
             return found;
         } catch (KafkaException e) {

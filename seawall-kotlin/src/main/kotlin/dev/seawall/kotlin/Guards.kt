@@ -23,11 +23,11 @@ public suspend fun <T> Guard.callSuspending(
     fallback: (suspend (Exception) -> T)? = null,
     work: suspend () -> T,
 ): T {
-    val planB: Recovery<T>? = fallback?.let { recover -> { failure -> emitLast(recover(failure)) } }
+    val fallbackWork: Recovery<T>? = fallback?.let { recover -> { failure -> emitLast(recover(failure)) } }
     val call = CoroutineCall<T>(null) { emitLast(work()) }
     var result: T? = null
     try {
-        call.read(this, operation, planB) { result = it }
+        call.read(this, operation, fallbackWork) { result = it }
     } catch (thrown: Throwable) {
         result?.let(call::discard) // the caller was cancelled as the result arrived
         throw thrown
@@ -59,6 +59,6 @@ public fun <T> Flow<T>.guardedBy(
     require(idleTimeout == null || idleTimeout > Duration.ZERO) {
         "The stream's idle timeout is $idleTimeout; set it above zero"
     }
-    val planB: Recovery<T>? = fallback?.let { recover -> { failure -> emitAll(recover(failure)) } }
-    return flow { CoroutineCall<T>(idleTimeout) { emitAll(this@guardedBy) }.read(guard, operation, planB, ::emit) }
+    val fallbackWork: Recovery<T>? = fallback?.let { recover -> { failure -> emitAll(recover(failure)) } }
+    return flow { CoroutineCall<T>(idleTimeout) { emitAll(this@guardedBy) }.read(guard, operation, fallbackWork, ::emit) }
 }

@@ -3,9 +3,9 @@ package dev.seawall.messaging;
 import dev.seawall.messaging.internal.Delivery;
 import dev.seawall.messaging.internal.Envelope;
 import dev.seawall.messaging.internal.PublishResult;
-import dev.seawall.messaging.internal.QueueTransport;
 import dev.seawall.messaging.internal.Subscription;
-import java.time.Duration;
+import dev.seawall.messaging.internal.SubscriptionRequest;
+import dev.seawall.messaging.internal.Transport;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Queue;
@@ -14,7 +14,7 @@ import java.util.function.Consumer;
 import java.util.function.Predicate;
 
 /** A broker that records what it stores, and answers each message as the test says. */
-final class ScriptedBroker implements QueueTransport {
+final class ScriptedBroker implements Transport {
     interface Script {
         PublishResult answer(Envelope message) throws InterruptedException;
     }
@@ -44,7 +44,7 @@ final class ScriptedBroker implements QueueTransport {
     }
 
     @Override
-    public Subscription subscribe(String queue, Duration longestDelay, Consumer<Delivery> receiver) {
+    public Subscription subscribe(SubscriptionRequest request, Consumer<Delivery> receiver) {
         throw new UnsupportedOperationException();
     }
 

@@ -3,6 +3,7 @@ package dev.seawall.rabbitmq;
 import com.rabbitmq.client.Channel;
 import com.rabbitmq.client.ShutdownSignalException;
 import dev.seawall.TimeSource;
+import dev.seawall.internal.GuardedBy;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -20,7 +21,11 @@ final class AckBatcher {
     final Channel channel;
     private final Object writing = new Object();
     private final NavigableSet<Long> unfinished = new TreeSet<>();
+
+    @GuardedBy("this")
     private List<Long> due = new ArrayList<>();
+
+    @GuardedBy("this")
     private long lastTag;
 
     AckBatcher(Channel channel) {

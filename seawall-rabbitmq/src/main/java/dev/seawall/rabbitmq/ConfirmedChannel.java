@@ -6,6 +6,7 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import com.rabbitmq.client.AMQP;
 import com.rabbitmq.client.Channel;
 import dev.seawall.TimeSource;
+import dev.seawall.internal.GuardedBy;
 import dev.seawall.messaging.internal.PublishResult;
 import java.io.IOException;
 import java.util.HashSet;
@@ -22,7 +23,11 @@ final class ConfirmedChannel {
 
     private final TimedConnection link;
     private final Channel channel;
+
+    @GuardedBy("this")
     private final NavigableMap<Long, Outgoing> unconfirmed = new TreeMap<>();
+
+    @GuardedBy("this")
     private final Set<String> returned = new HashSet<>();
 
     /** A message, and its receipt once that is known. */

@@ -8,6 +8,7 @@ import dev.seawall.messaging.internal.Delivery;
 import dev.seawall.messaging.internal.Envelope;
 import dev.seawall.messaging.internal.PublishResult;
 import dev.seawall.messaging.internal.Subscription;
+import dev.seawall.messaging.internal.SubscriptionRequest;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
@@ -35,25 +36,27 @@ final class RabbitSubscription implements Subscription {
     private final long messageTtl;
     private final @Nullable String exchangeByOwnKey;
     private final boolean hasDeliveryLimit;
+    private final long attemptTimeout;
+    private final int fixedPrefetch;
     private volatile boolean targetIsMissing;
     private volatile boolean closed;
-    private volatile long attemptTimeout;
     private long declaredAt;
-    private int fixedPrefetch;
 
     RabbitSubscription(
             TimedConnection link,
             Publisher publisher,
             QueueTopology topology,
             ConsumerTimeout consumerTimeout,
-            Duration longestDelay,
+            SubscriptionRequest request,
             Consumer<Delivery> receiver)
             throws IOException {
         this.link = link;
         this.publisher = publisher;
         this.topology = topology;
         this.consumerTimeout = consumerTimeout;
-        this.longestDelay = longestDelay;
+        longestDelay = request.longestDelay();
+        fixedPrefetch = request.maxConcurrency() + Math.min(request.maxReadAhead(), FIXED_READ_AHEAD);
+        attemptTimeout = Nanos.of(request.attemptTimeout());
         found = topology.declare(link, longestDelay);
         ExistingQueue existing = found.existing();
         messageTtl = existing == null ? Nanos.NEVER : existing.messageTtl();
@@ -73,12 +76,6 @@ final class RabbitSubscription implements Subscription {
                 existing,
                 (how, message) -> receiver.accept(
                         new Held(acks, how.getDeliveryTag(), how.getRoutingKey(), message, false, hasDeliveryLimit)));
-    }
-
-    @Override
-    public void expect(int mostAtOnce, int mostReadAhead, Duration timeout) {
-        fixedPrefetch = mostAtOnce + Math.min(mostReadAhead, FIXED_READ_AHEAD);
-        attemptTimeout = Nanos.of(timeout);
     }
 
     @Override

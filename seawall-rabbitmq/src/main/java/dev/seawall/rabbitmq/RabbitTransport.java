@@ -1,12 +1,13 @@
 package dev.seawall.rabbitmq;
 
+import dev.seawall.internal.GuardedBy;
 import dev.seawall.messaging.internal.Delivery;
 import dev.seawall.messaging.internal.Envelope;
 import dev.seawall.messaging.internal.PublishResult;
-import dev.seawall.messaging.internal.QueueTransport;
 import dev.seawall.messaging.internal.Subscription;
+import dev.seawall.messaging.internal.SubscriptionRequest;
+import dev.seawall.messaging.internal.Transport;
 import java.io.IOException;
-import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -14,13 +15,15 @@ import java.util.function.Consumer;
 import java.util.function.Predicate;
 
 /** Gives each subscription and each pass over dead letters a connection, and shares one for publishing. */
-final class RabbitTransport implements QueueTransport {
+final class RabbitTransport implements Transport {
     private static final int MOST_REMEMBERED = 10_000;
 
     private final ConnectionOpener connections;
     private final String exchange;
     private final Publisher publisher;
     private final long consumerTimeout;
+
+    @GuardedBy("this")
     private final Map<String, Consumed> consumed = new LinkedHashMap<>(16, 0.75f, true);
 
     /** What has been learned of a queue, which outlasts its subscriptions. */
@@ -41,11 +44,11 @@ final class RabbitTransport implements QueueTransport {
     }
 
     @Override
-    public Subscription subscribe(String queue, Duration longestDelay, Consumer<Delivery> receiver) throws IOException {
-        TimedConnection link = connections.open("consumer of " + queue);
+    public Subscription subscribe(SubscriptionRequest request, Consumer<Delivery> receiver) throws IOException {
+        TimedConnection link = connections.open("consumer of " + request.queue());
         try {
-            Consumed known = remember(queue);
-            return new RabbitSubscription(link, publisher, known.topology(), known.timeout(), longestDelay, receiver);
+            Consumed known = remember(request.queue());
+            return new RabbitSubscription(link, publisher, known.topology(), known.timeout(), request, receiver);
         } catch (IOException | RuntimeException e) {
             link.close();
             throw e;

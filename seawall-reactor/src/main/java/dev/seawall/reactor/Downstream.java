@@ -1,6 +1,7 @@
 package dev.seawall.reactor;
 
 import dev.seawall.CallTimeoutException;
+import dev.seawall.internal.GuardedBy;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -21,8 +22,13 @@ final class Downstream<T> {
     private volatile boolean holding;
 
     // Guarded by this.
+    @GuardedBy("this")
     private @Nullable T held;
+
+    @GuardedBy("this")
     private @Nullable Runnable heldEnd;
+
+    @GuardedBy("this")
     private boolean cancelled;
 
     Downstream(CoreSubscriber<? super T> subscriber, Consumer<T> discard) {

@@ -64,8 +64,8 @@ public final class GuardOperator<T> implements UnaryOperator<Publisher<T>> {
      * Returns an operator with a plan B, for a call that fails, times out or is refused before its first element. The
      * caller's deadline bounds the plan too. A {@code Mono} takes its first element only.
      */
-    public GuardOperator<T> withFallback(Function<? super Exception, ? extends Publisher<? extends T>> planB) {
-        return new GuardOperator<>(guard, operation, requireNonNull(planB, "fallback"), idleTimeout);
+    public GuardOperator<T> withFallback(Function<? super Exception, ? extends Publisher<? extends T>> recovery) {
+        return new GuardOperator<>(guard, operation, requireNonNull(recovery, "fallback"), idleTimeout);
     }
 
     /**

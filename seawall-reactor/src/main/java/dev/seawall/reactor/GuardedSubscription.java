@@ -76,15 +76,17 @@ final class GuardedSubscription<T> extends StreamCall<T> {
 
     private void start() {
         Guard guard = operator.guard;
-        Function<? super Exception, ? extends Publisher<? extends T>> planB = operator.fallback;
+        Function<? super Exception, ? extends Publisher<? extends T>> recovery = operator.fallback;
         CallContext caller = ReactorCallContext.from(context);
         startingThread = Thread.currentThread();
         try (Registration attached = caller.attach()) {
             follow(
-                    planB == null
+                    recovery == null
                             ? guard.callAsync(operator.operation, work())
                             : guard.callAsyncWithAsyncFallback(
-                                    operator.operation, work(), fallback(failure -> fallbackOn(planB.apply(failure)))));
+                                    operator.operation,
+                                    work(),
+                                    fallback(failure -> fallbackOn(recovery.apply(failure)))));
         } finally {
             startingThread = null;
         }

@@ -5,6 +5,7 @@ import com.azure.messaging.servicebus.ServiceBusReceiverClient;
 import com.azure.messaging.servicebus.models.SubQueue;
 import dev.seawall.TimeSource;
 import dev.seawall.internal.Daemons;
+import dev.seawall.internal.GuardedBy;
 import dev.seawall.messaging.internal.Delivery;
 import dev.seawall.messaging.internal.HistoryHeaders;
 import dev.seawall.messaging.internal.Subscription;
@@ -27,9 +28,16 @@ final class QueueReceiver implements Subscription {
     private final String queue;
     private final Consumer<Delivery> consumer;
     private final ServiceBusReceiverClient receiver;
+
+    @GuardedBy("this")
     private final Set<LockedMessage> out = new HashSet<>();
+
     private volatile @Nullable Throwable failure;
+
+    @GuardedBy("this")
     private int window;
+
+    @GuardedBy("this")
     private boolean closed;
 
     QueueReceiver(Clients clients, String queue, Consumer<Delivery> consumer) throws IOException {

@@ -3,16 +3,16 @@ package dev.seawall.servicebus;
 import dev.seawall.messaging.internal.Delivery;
 import dev.seawall.messaging.internal.Envelope;
 import dev.seawall.messaging.internal.PublishResult;
-import dev.seawall.messaging.internal.QueueTransport;
 import dev.seawall.messaging.internal.Subscription;
+import dev.seawall.messaging.internal.SubscriptionRequest;
+import dev.seawall.messaging.internal.Transport;
 import java.io.IOException;
-import java.time.Duration;
 import java.util.List;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 
 /** Sends, subscribes, and reads a queue's own dead-letter queue. */
-final class ServiceBusTransport implements QueueTransport {
+final class ServiceBusTransport implements Transport {
     private final Clients clients;
 
     ServiceBusTransport(Clients clients) {
@@ -27,8 +27,8 @@ final class ServiceBusTransport implements QueueTransport {
     }
 
     @Override
-    public Subscription subscribe(String queue, Duration longestDelay, Consumer<Delivery> receiver) throws IOException {
-        return new QueueReceiver(clients, queue, receiver);
+    public Subscription subscribe(SubscriptionRequest request, Consumer<Delivery> receiver) throws IOException {
+        return new QueueReceiver(clients, request.queue(), receiver);
     }
 
     @Override

@@ -11,7 +11,7 @@ import dev.seawall.Outcome;
 import dev.seawall.Priority;
 import dev.seawall.config.ConfigException;
 import dev.seawall.config.SeawallConfig;
-import dev.seawall.config.internal.ConfigAccess;
+import dev.seawall.config.internal.access.ConfigAccess;
 import dev.seawall.config.internal.model.Key;
 import dev.seawall.config.internal.model.Keys;
 import dev.seawall.internal.Causes;

@@ -11,7 +11,7 @@ import dev.seawall.internal.AttemptInterceptor;
 import dev.seawall.internal.Nanos;
 import dev.seawall.internal.Require;
 import dev.seawall.internal.Waits;
-import dev.seawall.internal.strategy.CoreAccess;
+import dev.seawall.internal.access.CoreAccess;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;

@@ -1,6 +1,7 @@
 package dev.seawall.test;
 
 import dev.seawall.internal.Daemons;
+import dev.seawall.internal.GuardedBy;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -30,6 +31,8 @@ public final class FaultProxy implements AutoCloseable {
 
     private final ProxyLoop loop;
     private final CompletableFuture<Void> stopped;
+
+    @GuardedBy("this")
     private boolean closed;
 
     private FaultProxy(ProxyLoop loop) {

@@ -112,6 +112,7 @@ class BookshopTest {
     };
 
     @Test
+    @Tag("again")
     void itGivesTheSameAnswersWithTheStarterAsWithout() throws Exception {
         List<String> bare;
         try (var shop = SpringApplication.run(
@@ -131,6 +132,7 @@ class BookshopTest {
     }
 
     @Test
+    @Tag("again")
     void itBuildsAndStartsAheadOfTime() throws Exception {
         String[] arguments = arguments(PATIENT);
         String classPath = System.getProperty("java.class.path");
@@ -202,6 +204,7 @@ class BookshopTest {
 
     /** Its migration takes longer than the database's timeout. */
     @Test
+    @Tag("alone")
     void itSurvivesADrill() throws Exception {
         String database = Databases.postgres().newDatabase();
         int databasePort = URI.create(database.substring("jdbc:".length())).getPort();

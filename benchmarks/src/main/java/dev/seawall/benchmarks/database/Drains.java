@@ -20,11 +20,11 @@ import dev.seawall.messaging.OutboxRelay;
 import dev.seawall.messaging.internal.Delivery;
 import dev.seawall.messaging.internal.Envelope;
 import dev.seawall.messaging.internal.PublishResult;
-import dev.seawall.messaging.internal.QueueTransport;
 import dev.seawall.messaging.internal.Subscription;
+import dev.seawall.messaging.internal.SubscriptionRequest;
+import dev.seawall.messaging.internal.Transport;
 import dev.seawall.testservers.PostgresServer;
 import dev.seawall.testservers.TestDatabase;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -174,14 +174,14 @@ public final class Drains {
         }
     }
 
-    private static final class Confirming implements QueueTransport {
+    private static final class Confirming implements Transport {
         @Override
         public List<PublishResult> publish(List<Envelope> batch) {
             return Collections.nCopies(batch.size(), PublishResult.SENT);
         }
 
         @Override
-        public Subscription subscribe(String queue, Duration longestDelay, Consumer<Delivery> receiver) {
+        public Subscription subscribe(SubscriptionRequest request, Consumer<Delivery> receiver) {
             throw new UnsupportedOperationException();
         }
 

@@ -32,13 +32,13 @@ public final class CheckCommand implements Callable<Integer> {
     }
 
     record JsonFinding(String rule, String severity, String file, int line, String message) {
-        static JsonFinding of(RuleViolation flaw) {
+        static JsonFinding of(RuleViolation violation) {
             return new JsonFinding(
-                    flaw.rule().id(),
-                    flaw.severity(),
-                    flaw.where().file(),
-                    flaw.where().line(),
-                    flaw.message());
+                    violation.rule().id(),
+                    violation.severity(),
+                    violation.where().file(),
+                    violation.where().line(),
+                    violation.message());
         }
     }
 
@@ -81,24 +81,29 @@ public final class CheckCommand implements Callable<Integer> {
             }
             return 2;
         }
-        List<RuleViolation> flaws = Checks.run(services);
-        List<RuleViolation> standing =
-                flaws.stream().filter(flaw -> flaw.waiver().isEmpty()).toList();
+        List<RuleViolation> violations = Checks.run(services);
+        List<RuleViolation> standing = violations.stream()
+                .filter(violation -> violation.waiver().isEmpty())
+                .toList();
         String output = switch (format) {
-            case TEXT -> TextReview.of(services, flaws);
+            case TEXT -> TextReview.of(services, violations);
             case JSON -> json(standing);
             case MERMAID -> Mermaid.of(services);
             case GITHUB -> GitHubAnnotations.of(standing);
         };
         spec.commandLine().getOut().println(output);
-        return standing.stream().anyMatch(flaw -> strict || flaw.rule().isError()) ? 1 : 0;
+        return standing.stream()
+                        .anyMatch(violation -> strict || violation.rule().isError())
+                ? 1
+                : 0;
     }
 
-    private static String json(List<RuleViolation> flaws) {
+    private static String json(List<RuleViolation> violations) {
         return new GsonBuilder()
                 .setPrettyPrinting()
                 .disableHtmlEscaping()
                 .create()
-                .toJson(Map.of("findings", flaws.stream().map(JsonFinding::of).toList()));
+                .toJson(Map.of(
+                        "findings", violations.stream().map(JsonFinding::of).toList()));
     }
 }

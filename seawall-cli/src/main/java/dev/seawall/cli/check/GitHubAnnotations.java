@@ -17,10 +17,13 @@ final class GitHubAnnotations {
 
     private GitHubAnnotations() {}
 
-    static String of(List<RuleViolation> flaws) {
-        return flaws.stream()
-                .map(flaw ->
-                        annotation(flaw.severity(), flaw.where(), flaw.rule().id(), flaw.message()))
+    static String of(List<RuleViolation> violations) {
+        return violations.stream()
+                .map(violation -> annotation(
+                        violation.severity(),
+                        violation.where(),
+                        violation.rule().id(),
+                        violation.message()))
                 .collect(joining(System.lineSeparator()));
     }
 

@@ -23,7 +23,7 @@ final class TextReview {
 
     private TextReview() {}
 
-    static String of(List<Service> services, List<RuleViolation> flaws) {
+    static String of(List<Service> services, List<RuleViolation> violations) {
         List<String> lines = new ArrayList<>();
         for (Service service : services) {
             List<List<String>> rows = new ArrayList<>(List.of(COLUMNS));
@@ -34,14 +34,14 @@ final class TextReview {
         }
         int errors = 0;
         int warnings = 0;
-        for (RuleViolation flaw : flaws) {
-            if (flaw.waiver().isPresent()) {
-                lines.add(flaw.where() + ": waived [" + flaw.rule().id() + "] "
-                        + flaw.waiver().get());
+        for (RuleViolation violation : violations) {
+            if (violation.waiver().isPresent()) {
+                lines.add(violation.where() + ": waived [" + violation.rule().id() + "] "
+                        + violation.waiver().get());
             } else {
-                lines.add(flaw.toString());
-                errors += flaw.rule().isError() ? 1 : 0;
-                warnings += flaw.rule().isError() ? 0 : 1;
+                lines.add(violation.toString());
+                errors += violation.rule().isError() ? 1 : 0;
+                warnings += violation.rule().isError() ? 0 : 1;
             }
         }
         lines.add(counted(errors, "error") + ", " + counted(warnings, "warning"));

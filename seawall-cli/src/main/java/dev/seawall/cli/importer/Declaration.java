@@ -9,6 +9,7 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -33,7 +34,7 @@ final class Declaration {
         return Optional.ofNullable(values.get(BASE_CONFIG)).map(Value::text);
     }
 
-    void read(Node.Entry entry, Placeholders placeholders, Problems problems) {
+    void read(Node.Entry entry, Function<String, Optional<String>> placeholders, Problems problems) {
         Map<String, ValueKind> kinds = new HashMap<>(module.carriedKeys());
         kinds.put(BASE_CONFIG, ValueKind.WORD);
         String plain = Spelling.plain(entry.key());
@@ -52,7 +53,7 @@ final class Declaration {
                 throw new IllegalArgumentException("expected one value, not a list or a block");
             }
             if (kind != ValueKind.CLASSES
-                    && placeholders.fill(written).filter(String::isEmpty).isPresent()) {
+                    && placeholders.apply(written).filter(String::isEmpty).isPresent()) {
                 if (!written.isEmpty()) {
                     notes.put(
                             plain,

@@ -1,5 +1,7 @@
 package dev.seawall.cli.importer;
 
+import dev.seawall.config.internal.spring.Placeholders;
+import dev.seawall.config.internal.spring.SpringDocument;
 import dev.seawall.config.internal.tree.Node;
 import dev.seawall.config.internal.tree.Problems;
 import dev.seawall.config.internal.tree.Scalars;
@@ -7,17 +9,21 @@ import dev.seawall.config.internal.tree.Spelling;
 import dev.seawall.config.internal.tree.UnusableInput;
 import java.util.ArrayList;
 import java.util.EnumMap;
-import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The {@code resilience4j} keys of the documents that apply together. */
 final class Resilience4jSettings {
+    /** A placeholder, or a token that the build replaces. */
+    private static final Pattern LEFT_OPEN = Pattern.compile("\\$\\{|@[\\w.-]++@");
+
     static final String DEFAULT = "default";
     private static final int MAX_DECLARATIONS = 2000;
     private static final int LONGEST_CHAIN = 32;
@@ -29,26 +35,48 @@ final class Resilience4jSettings {
 
     private final Map<Resilience4jModule, Map<String, Declaration>> configs = new EnumMap<>(Resilience4jModule.class);
     private final Map<Resilience4jModule, Map<String, Declaration>> instances = new EnumMap<>(Resilience4jModule.class);
-    private final Placeholders placeholders = new Placeholders(new HashMap<>());
+    private final List<SpringDocument> documents;
     private final Problems problems = new Problems();
     private int declarations;
 
-    private Resilience4jSettings(boolean usesSpringCloud) {
-        this.usesSpringCloud = usesSpringCloud;
+    private Resilience4jSettings(List<SpringDocument> documents) {
+        this.documents = documents;
+        usesSpringCloud = documents.stream().anyMatch(Resilience4jSettings::usesSpringCloud);
+    }
+
+    /** Whether it shows that calls go through Spring Cloud CircuitBreaker, from Feign, a gateway or the factories. */
+    private static boolean usesSpringCloud(SpringDocument document) {
+        return hasCloudBreakerKeys(document)
+                || Stream.of("spring.cloud.openfeign.circuitbreaker.enabled", "feign.circuitbreaker.enabled")
+                        .flatMap(key -> document.text(key).stream())
+                        .anyMatch(value -> !Scalars.lower(value.text()).equals("false"))
+                || document.under("spring.cloud.gateway")
+                        .anyMatch(value -> value.text().startsWith("CircuitBreaker"));
+    }
+
+    private static boolean hasCloudBreakerKeys(SpringDocument document) {
+        return document.under("spring.cloud.circuitbreaker").findAny().isPresent();
+    }
+
+    /** Fills placeholders in from the file alone. Returns nothing if the value is known only where the application is built or run. */
+    private Optional<String> fill(String written) {
+        return Optional.of(Placeholders.fill(
+                        written, name -> SpringDocument.textIn(documents, name).map(Node.Text::text)))
+                .filter(text -> !LEFT_OPEN.matcher(text).find())
+                .map(String::strip);
     }
 
     static Resilience4jSettings of(List<SpringDocument> documents) throws UnusableInput {
-        Resilience4jSettings settings =
-                new Resilience4jSettings(documents.stream().anyMatch(SpringDocument::usesSpringCloud));
-        documents.forEach(document -> settings.placeholders.values().putAll(document.values()));
+        Resilience4jSettings settings = new Resilience4jSettings(documents);
         for (SpringDocument document : documents) {
-            for (Node.Entry module : document.resilience4j()) {
+            for (Node.Entry module : document.blocks("resilience4j")
+                    .flatMap(block -> block.entries().stream())
+                    .toList()) {
                 settings.readModule(module);
             }
         }
         settings.problems.throwIfAny();
-        if (settings.placeholders.values().keySet().stream()
-                .anyMatch(key -> key.startsWith("spring.cloud.circuitbreaker."))) {
+        if (documents.stream().anyMatch(Resilience4jSettings::hasCloudBreakerKeys)) {
             settings.notes.add(
                     "The keys under spring.cloud.circuitbreaker were not read. If they turn a stage off, take it out of 'only'.");
         }
@@ -145,7 +173,7 @@ final class Resilience4jSettings {
                     named.where() + ": more than " + MAX_DECLARATIONS + " instances and configs; split the file");
         }
         Declaration declaration = into.computeIfAbsent(name, unused -> new Declaration(module, name, named.where()));
-        entriesOf("", named).forEach(entry -> declaration.read(entry, placeholders, problems));
+        entriesOf("", named).forEach(entry -> declaration.read(entry, this::fill, problems));
     }
 
     private List<Node.Entry> entriesOf(String prefix, Node.Entry parent) {

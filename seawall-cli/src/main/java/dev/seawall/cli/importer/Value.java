@@ -1,5 +1,7 @@
 package dev.seawall.cli.importer;
 
+import java.util.Optional;
+import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -18,9 +20,9 @@ record Value(ValueKind kind, String text, double amount, String note) {
     }
 
     /** Throws {@link IllegalArgumentException} with the mend. */
-    static Value read(ValueKind kind, String written, Placeholders placeholders) {
+    static Value read(ValueKind kind, String written, Function<String, Optional<String>> placeholders) {
         String percent = kind == ValueKind.PERCENT ? "%" : "";
-        String filled = placeholders.fill(written).orElse(null);
+        String filled = placeholders.apply(written).orElse(null);
         if (filled == null) {
             String unit = kind == ValueKind.DURATION ? ", with a unit" : "";
             return new Value(

@@ -35,12 +35,14 @@ import jdk.jfr.FlightRecorder;
 import jdk.jfr.Recording;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.api.parallel.Isolated;
 
 /** This JVM is both ends of each connection, so a recording of it has a server's sockets in it too. */
 @Isolated
+@Tag("again")
 class ScanTest {
     private static final InetAddress LOOPBACK = InetAddress.getLoopbackAddress();
     private static final long SELF = ProcessHandle.current().pid();

@@ -2,8 +2,8 @@ package dev.seawall.config.internal;
 
 import dev.seawall.config.internal.model.Service;
 import dev.seawall.config.internal.model.ServiceReader;
-import dev.seawall.config.internal.spring.Placeholders;
 import dev.seawall.config.internal.spring.SpringFiles;
+import dev.seawall.config.internal.tree.FileText;
 import dev.seawall.config.internal.tree.Node;
 import dev.seawall.config.internal.tree.Spelling;
 import dev.seawall.config.internal.tree.UnusableInput;
@@ -22,10 +22,13 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.UnaryOperator;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 
 /** Reads a {@code seawall.yaml} or a Spring {@code application.yaml}, and the files that it extends. */
 public final class ConfigFiles {
     private static final int MAX_FILES = 8;
+    private static final Pattern VARIABLE = Pattern.compile("\\$\\{([\\w.-]{1,200})(?::([^${}]*+))?}");
 
     private ConfigFiles() {}
 
@@ -58,6 +61,7 @@ public final class ConfigFiles {
             return layers(path, YamlTree.bytesOf(path), profiles, 1);
         }
         if (SpringFiles.isProject(path)) {
+            requireSpring(path);
             return SpringFiles.layersOfProject(path, profiles);
         }
         if (!Files.exists(path.resolve("seawall.yaml"))) {
@@ -121,16 +125,34 @@ public final class ConfigFiles {
     }
 
     private static List<Node.Block> own(Path file, byte[] bytes, List<String> profiles) throws UnusableInput {
-        List<Node.Block> documents = SpringFiles.parse(file, bytes, Placeholders::expand);
+        List<Node.Block> documents = FileText.documents(file, bytes, ConfigFiles::withVariables);
         boolean spring = documents.stream()
                 .flatMap(document -> document.entries().stream())
                 .anyMatch(entry -> entry.key().matches("(?s)(seawall|spring)(\\..*)?"));
-        if (spring || SpringFiles.isProperties(file)) {
-            return SpringFiles.layersOfFile(file, SpringFiles.parse(file, bytes, UnaryOperator.identity()), profiles);
+        if (spring || FileText.isProperties(file)) {
+            requireSpring(file);
+            return SpringFiles.layersOfFile(file, FileText.documents(file, bytes, UnaryOperator.identity()), profiles);
         }
         if (documents.size() > 1) {
             throw new UnusableInput(documents.get(1).where() + ": a second document; remove the '---' before it");
         }
         return documents;
+    }
+
+    /** Replaces {@code ${NAME}} and {@code ${NAME:default}}. One that has no value and no default stays as it is. */
+    private static String withVariables(String text) {
+        return VARIABLE.matcher(text)
+                .replaceAll(found -> Matcher.quoteReplacement(
+                        Optional.ofNullable(System.getProperty(found.group(1), System.getenv(found.group(1))))
+                                .orElse(found.group(found.group(2) == null ? 0 : 2))));
+    }
+
+    private static void requireSpring(Path file) throws UnusableInput {
+        try {
+            Class.forName("org.springframework.boot.SpringApplication", false, ConfigFiles.class.getClassLoader());
+        } catch (ClassNotFoundException absent) {
+            throw new UnusableInput(
+                    file + ": Spring's settings are read with Spring Boot, which is not on the class path");
+        }
     }
 }

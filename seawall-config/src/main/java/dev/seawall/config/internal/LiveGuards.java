@@ -161,8 +161,10 @@ public final class LiveGuards {
     private State apply(Service service, Map<String, Guard> inUse) throws UnusableInput {
         Problems problems = new Problems();
         Checks.run(List.of(service)).stream()
-                .filter(flaw -> flaw.rule().isError() && flaw.waiver().isEmpty())
-                .forEach(flaw -> problems.add(flaw.where(), "[" + flaw.rule().id() + "] " + flaw.message()));
+                .filter(violation ->
+                        violation.rule().isError() && violation.waiver().isEmpty())
+                .forEach(violation ->
+                        problems.add(violation.where(), "[" + violation.rule().id() + "] " + violation.message()));
         inUse.keySet().stream()
                 .filter(name -> !service.dependencies().containsKey(name))
                 .forEach(name -> problems.add(

@@ -32,8 +32,7 @@ public final class AttemptState {
     BreakerState.@Nullable Ticket ticket;
     Lease.Terms leaseTerms = Lease.Terms.NONE;
 
-    @Nullable
-    JoinedCall joined;
+    JoinedCalls.@Nullable Ending joined;
 
     /**
      * A call inside it has gone through its own key's breaker. One bad key must not open the breaker of others, so this
@@ -240,7 +239,7 @@ public final class AttemptState {
             stuckAt = call.guard.stackSampler.sample(runner, now);
         }
         tellBreaker(timedOut ? Verdict.OUT_OF_TIME : Verdict.ANSWER, false, null);
-        abandoned = call.host == null;
+        abandoned = call.enclosingAttempt == null;
         if (abandoned) {
             call.guard.counters.abandoned.incrementAndGet();
         }

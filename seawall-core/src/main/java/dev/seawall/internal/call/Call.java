@@ -9,7 +9,6 @@ import dev.seawall.SwitchedOffException;
 import dev.seawall.internal.Nanos;
 import dev.seawall.internal.call.CallOutcome.Kind;
 import dev.seawall.internal.strategy.BreakerState;
-import dev.seawall.internal.strategy.CoreAccess;
 import dev.seawall.internal.strategy.HedgePolicy;
 import dev.seawall.internal.strategy.PermitPool;
 import dev.seawall.internal.strategy.RateWindow;
@@ -18,7 +17,6 @@ import dev.seawall.spi.CallAdapter;
 import dev.seawall.spi.CallTrait;
 import dev.seawall.spi.Lease;
 import java.time.Duration;
-import java.util.function.Function;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -36,9 +34,9 @@ public final class Call implements BreakerState.Applicant {
     public GuardSettings settings;
     public CallAdapter<@Nullable Object> adapter;
     public ContextState parent;
-    /** The running attempt of the same guard that this call joins. */
+    /** The running attempt of the same guard that this call joins, as {@link JoinedCalls} explains. */
     @Nullable
-    AttemptState host;
+    AttemptState enclosingAttempt;
 
     @Nullable
     public ListenerGroup listeners;
@@ -68,7 +66,7 @@ public final class Call implements BreakerState.Applicant {
     private @Nullable PermitPool bulkhead;
     private @Nullable RateWindow rateLimit;
     private @Nullable BreakerState breaker;
-    private boolean keyed;
+    boolean keyed;
     private boolean interrupts;
     /** A callback with no operation, that joins no call and is not hedged. */
     private boolean plain;
@@ -83,7 +81,7 @@ public final class Call implements BreakerState.Applicant {
             @Nullable String key,
             CallAdapter<@Nullable Object> adapter,
             ContextState parent,
-            @Nullable AttemptState host) {
+            @Nullable AttemptState enclosingAttempt) {
         start = guard.time.nanoTime();
         GuardSettings settings = guard.settingsFor(key, start);
         if (adapter.has(CallTrait.BACKGROUND)) {
@@ -91,8 +89,8 @@ public final class Call implements BreakerState.Applicant {
         }
         keyed = key != null;
         // A reference store pays the collector's barrier, and most calls on a thread repeat the last one's.
-        if (this.settings != settings || this.adapter != adapter || this.host != host) {
-            plan(guard, settings, adapter, host);
+        if (this.settings != settings || this.adapter != adapter || this.enclosingAttempt != enclosingAttempt) {
+            plan(guard, settings, adapter, enclosingAttempt);
         }
         if (this.parent != parent) {
             this.parent = parent;
@@ -102,7 +100,7 @@ public final class Call implements BreakerState.Applicant {
         blocksParent = false;
         finished = false;
         ListenerGroup all = guard.listeners.current;
-        if (all != null && host == null) {
+        if (all != null && enclosingAttempt == null) {
             listeners = all.callStarted();
         }
         ownDeadline = Nanos.plus(start, settings.timeout());
@@ -113,28 +111,17 @@ public final class Call implements BreakerState.Applicant {
             GuardState newGuard,
             GuardSettings newSettings,
             CallAdapter<@Nullable Object> newAdapter,
-            @Nullable AttemptState newHost) {
+            @Nullable AttemptState newEnclosing) {
         guard = newGuard;
         settings = newSettings;
         adapter = newAdapter;
-        host = newHost;
+        enclosingAttempt = newEnclosing;
         admittedBy = (CallLease) adapter.admittedBy();
-        bulkhead = admittedBy == null ? unlessPassed(GuardSettings::bulkhead) : null;
-        rateLimit = admittedBy == null ? unlessPassed(GuardSettings::rateLimit) : null;
-        breaker = unlessPassed(GuardSettings::breaker);
+        bulkhead = admittedBy == null ? JoinedCalls.stageToPass(this, GuardSettings::bulkhead) : null;
+        rateLimit = admittedBy == null ? JoinedCalls.stageToPass(this, GuardSettings::rateLimit) : null;
+        breaker = JoinedCalls.stageToPass(this, GuardSettings::breaker);
         interrupts = settings.interrupts() && !adapter.has(CallTrait.NOT_INTERRUPTED);
-        plain = adapter == PLAIN && host == null && settings.hedge() == null;
-    }
-
-    /** A call that joins another passes no stage again, but it does pass those of its key that the other has not. */
-    private <S> @Nullable S unlessPassed(Function<GuardSettings, @Nullable S> stageOf) {
-        S stage = stageOf.apply(settings);
-        for (AttemptState outer = host; outer != null; outer = outer.call.host) {
-            if (!keyed || stageOf.apply(outer.call.settings) == stage) {
-                return null;
-            }
-        }
-        return stage;
+        plain = adapter == PLAIN && enclosingAttempt == null && settings.hedge() == null;
     }
 
     /** Lets go of the request's objects, and of the permit if a fault in the driver has left it here. */
@@ -157,7 +144,7 @@ public final class Call implements BreakerState.Applicant {
         guard = null;
         settings = null;
         adapter = null;
-        host = null;
+        enclosingAttempt = null;
         admittedBy = null;
         listeners = null;
     }
@@ -170,7 +157,7 @@ public final class Call implements BreakerState.Applicant {
     private Call copyWith(CallAdapter<@Nullable Object> itsAdapter, ContextState itsParent) {
         Call copy = new Call();
         copy.keyed = keyed;
-        copy.plan(guard, settings, itsAdapter, host);
+        copy.plan(guard, settings, itsAdapter, enclosingAttempt);
         copy.parent = itsParent;
         copy.listeners = listeners;
         copy.start = start;
@@ -192,22 +179,7 @@ public final class Call implements BreakerState.Applicant {
 
     /** Whether the call passes the kill switch, bulkhead, rate limit and breaker itself. */
     boolean needsAdmission() {
-        return host == null && admittedBy == null;
-    }
-
-    /** Whether this call, or one that it has joined, may repeat its work. The calls that join it then leave retries to it. */
-    public boolean takesRetries() {
-        return (RepeatDecisions.isOfRepeatableKind(settings, adapter) && scopeAllowsRepeat()) || isRetriedFurtherOut();
-    }
-
-    boolean isRetriedFurtherOut() {
-        return host != null && host.call.takesRetries();
-    }
-
-    /** Returns the stage of this call or, if it has joined another and so has none, of that one. */
-    private <S> @Nullable S ownOrJoined(Function<Call, @Nullable S> stageOf) {
-        S own = stageOf.apply(this);
-        return own != null || host == null ? own : host.call.ownOrJoined(stageOf);
+        return enclosingAttempt == null && admittedBy == null;
     }
 
     /** Returns the refusal, or null to go on. */
@@ -259,7 +231,7 @@ public final class Call implements BreakerState.Applicant {
         return settings.hedge() != null
                 && admittedBy == null
                 && !adapter.has(CallTrait.NOT_HEDGED)
-                && !isRetriedFurtherOut();
+                && !JoinedCalls.retriesAt(enclosingAttempt);
     }
 
     public boolean interrupts() {
@@ -268,7 +240,7 @@ public final class Call implements BreakerState.Applicant {
 
     /** Whether it runs inside an attempt of the same guard, which counts for both. */
     public boolean isJoined() {
-        return host != null;
+        return enclosingAttempt != null;
     }
 
     /** Returns whether the next attempt has a permit, or needs none. */
@@ -340,7 +312,7 @@ public final class Call implements BreakerState.Applicant {
     }
 
     boolean isBreakerOpenAt(long time) {
-        BreakerState inUse = ownOrJoined(call -> call.breaker);
+        BreakerState inUse = JoinedCalls.nearestStage(this, call -> call.breaker);
         return inUse != null && inUse.isOpenAt(time);
     }
 
@@ -356,7 +328,7 @@ public final class Call implements BreakerState.Applicant {
      */
     public long reserveTurn(long now, long firstAsked) {
         // A joined call's first attempt uses the turn of the call around it. Each further one needs its own.
-        RateWindow limit = attempts == 0 ? rateLimit : ownOrJoined(call -> call.rateLimit);
+        RateWindow limit = attempts == 0 ? rateLimit : JoinedCalls.nearestStage(this, call -> call.rateLimit);
         return limit == null ? now : limit.reserve(guard.time, deadline, now - firstAsked);
     }
 
@@ -367,9 +339,7 @@ public final class Call implements BreakerState.Applicant {
         String shared = rateLimit == null ? null : rateLimit.explainSharedRefusal();
         return CallOutcome.of(
                 Kind.REJECTED,
-                shared == null
-                        ? new RateLimitedException(guard.name)
-                        : (RateLimitedException) CoreAccess.get().rateLimited(guard.name, shared));
+                shared == null ? new RateLimitedException(guard.name) : new RateLimitedException(guard.name, shared));
     }
 
     /** The breaker that hears of this call's attempts. */
@@ -380,23 +350,12 @@ public final class Call implements BreakerState.Applicant {
 
     /** Returns null if the breaker refuses. */
     BreakerState.@Nullable Ticket admitTo(BreakerState breaker, long now, long attemptDeadline) {
-        for (AttemptState outer = host; outer != null; outer = outer.call.host) {
-            outer.leftToKeysBreaker = true;
-        }
+        JoinedCalls.asksOwnBreaker(this);
         if (admittedBy != null) {
             return breaker.renew(admittedBy.ticket(), now);
         }
         // A background call's long wait must not keep the requests from trying the dependency.
         return breaker.admit(now, Math.min(attemptDeadline, Nanos.plus(now, guard.settings.timeout())), this);
-    }
-
-    /** This call's key was not at fault, so what goes wrong later in a call with another key is that key's. */
-    private void returnBlameToOuterKeys() {
-        for (AttemptState outer = host; outer != null; outer = outer.call.host) {
-            if (outer.call.keyed) {
-                outer.leftToKeysBreaker = false;
-            }
-        }
     }
 
     @Override
@@ -485,21 +444,15 @@ public final class Call implements BreakerState.Applicant {
         if (outcome.kind == Kind.SUCCESS || outcome.isAnswer()) {
             unblockParent();
         }
-        if (host != null && outcome.kind != Kind.CANCELLED && outcome.kind != Kind.ERROR) {
-            host.joined = new JoinedCall(outcome.verdict, outcome.hasResult() ? result : null);
-            if (attempts > 1) {
-                host.call.retriesInside = outcome.isRetryable() ? RepeatDecisions.explain(this) : null;
-            }
+        if (enclosingAttempt != null) {
+            JoinedCalls.finish(this, enclosingAttempt, outcome, result);
         }
         // A callback that only passes a failure on says nothing new of its dependency.
         if (parent.scope != null && (outcome.hasResult() || outcome.isOutage())) {
             parent.scope.noteOutage(guard.name, outcome.isOutage());
         }
-        if (breaker != null && !outcome.verdict.isFailure() && outcome.kind != Kind.CANCELLED) {
-            returnBlameToOuterKeys();
-        }
         HedgePolicy hedge = settings.hedge();
-        if (hedge != null && hedge.percentile() > 0 && outcome.kind == Kind.SUCCESS && host == null) {
+        if (hedge != null && hedge.percentile() > 0 && outcome.kind == Kind.SUCCESS && enclosingAttempt == null) {
             guard.latencies.record(now() - start);
         }
         Lease.Terms terms = last != null && outcome.hasResult() ? last.leaseTerms : Lease.Terms.NONE;
@@ -507,7 +460,7 @@ public final class Call implements BreakerState.Applicant {
             adapter.hold(result, new CallLease(this, last));
         }
         releaseSparePermit();
-        if (host == null && terms != Lease.Terms.CALL) {
+        if (enclosingAttempt == null && terms != Lease.Terms.CALL) {
             guard.count(this, outcome, listeners == null ? 0 : (last == null ? now() : last.end) - start);
         }
     }

@@ -64,7 +64,7 @@ final class CallLease implements Lease {
         if (breaker != null) {
             breaker.changes.tell();
         }
-        if (attempt.leaseTerms == Terms.CALL && call.host == null) {
+        if (attempt.leaseTerms == Terms.CALL && call.enclosingAttempt == null) {
             call.guard.count(call, outcome, call.now() - call.start);
         } else if (attempt.leaseTerms == Terms.PERMIT && !outcome.hasResult()) {
             call.guard.logFailure(call, outcome); // a stream was cut or broke, after its call was counted

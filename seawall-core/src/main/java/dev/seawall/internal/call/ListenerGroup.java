@@ -28,10 +28,10 @@ public final class ListenerGroup {
         List<GuardListener> forCall = null;
         for (int i = 0; i < all.size(); i++) {
             try {
-                GuardListener heir = all.get(i).onCallStart();
-                if (heir != all.get(i)) {
+                GuardListener forThisCall = all.get(i).onCallStart();
+                if (forThisCall != all.get(i)) {
                     forCall = forCall == null ? new ArrayList<>(all) : forCall;
-                    forCall.set(i, heir);
+                    forCall.set(i, forThisCall);
                 }
             } catch (Throwable thrown) {
                 onFailure.accept(thrown);

@@ -16,7 +16,7 @@ public final class OutcomeClassifier {
 
     /** {@code joined} is the last call that joined this attempt, if any: what its adapter saw still counts. */
     @SuppressWarnings("NullAway") // the result is null only where T is nullable
-    public static CallOutcome result(Call call, @Nullable Object result, @Nullable JoinedCall joined) {
+    static CallOutcome result(Call call, @Nullable Object result, JoinedCalls.@Nullable Ending joined) {
         Verdict verdict;
         try {
             verdict = requireNonNull(call.adapter.judgeResult(result), "The adapter gave no verdict");
@@ -27,13 +27,14 @@ public final class OutcomeClassifier {
         if (verdict.isFailure()) {
             return new CallOutcome(Kind.FAILURE, null, verdict);
         }
-        if (joined != null && joined.verdict().isFailure()) {
-            return new CallOutcome(joined.failedWith(result) ? Kind.FAILURE : Kind.SUCCESS, null, joined.verdict());
+        CallOutcome afterInnerFailure = JoinedCalls.afterInnerFailure(joined, result);
+        if (afterInnerFailure != null) {
+            return afterInnerFailure;
         }
         return verdict.is(Verdict.SUCCESS) ? CallOutcome.SUCCESS : new CallOutcome(Kind.SUCCESS, null, verdict);
     }
 
-    static CallOutcome exception(Call call, Throwable thrown, @Nullable JoinedCall joined) {
+    static CallOutcome exception(Call call, Throwable thrown, JoinedCalls.@Nullable Ending joined) {
         if (!(thrown instanceof Exception exception)) {
             return CallOutcome.of(Kind.ERROR, thrown);
         }
@@ -49,7 +50,7 @@ public final class OutcomeClassifier {
         }
     }
 
-    private static CallOutcome classify(Call call, Exception thrown, @Nullable JoinedCall joined) {
+    private static CallOutcome classify(Call call, Exception thrown, JoinedCalls.@Nullable Ending joined) {
         if (call.settings.fallsBackOn().test(thrown)) {
             return CallOutcome.of(Kind.IGNORED_WITH_FALLBACK, thrown);
         }
@@ -59,8 +60,8 @@ public final class OutcomeClassifier {
         if (Causes.find(thrown, GuardException.class) instanceof CallRejectedException) {
             return CallOutcome.of(Kind.REJECTED, thrown);
         }
-        boolean joinedExplainsIt = joined != null && !joined.verdict().is(Verdict.SUCCESS);
-        Verdict verdict = joined != null && joinedExplainsIt ? joined.verdict() : call.adapter.judgeException(thrown);
+        Verdict inner = JoinedCalls.explaining(joined);
+        Verdict verdict = inner == null ? call.adapter.judgeException(thrown) : inner;
         return verdict.isFailure()
                 ? new CallOutcome(Kind.FAILURE, thrown, verdict)
                 : CallOutcome.of(Kind.IGNORED, thrown);

@@ -92,7 +92,7 @@ public final class RepeatDecisions {
     }
 
     /** Whether a guard with these settings would repeat such a call, if nothing unsafe happened in it. */
-    public static boolean isOfRepeatableKind(GuardSettings settings, CallAdapter<?> adapter) {
+    static boolean isOfRepeatableKind(GuardSettings settings, CallAdapter<?> adapter) {
         return settings.maxAttempts() > 1
                 && !adapter.has(CallTrait.SINGLE_ATTEMPT)
                 && (settings.idempotent() || adapter.has(CallTrait.REPEATABLE));
@@ -112,7 +112,7 @@ public final class RepeatDecisions {
     private static @Nullable String obstacleToRepeat(Call call) {
         if (call.adapter.has(CallTrait.SINGLE_ATTEMPT)
                 || call.adapter.admittedBy() != null
-                || call.isRetriedFurtherOut()) {
+                || JoinedCalls.retriesAt(call.enclosingAttempt)) {
             return LEFT_TO_OTHERS;
         }
         if (call.attempts - call.pendingAnswers >= call.settings.maxAttempts()) {

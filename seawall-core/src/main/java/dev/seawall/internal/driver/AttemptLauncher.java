@@ -106,7 +106,7 @@ final class AttemptLauncher {
         }
         CallFrame frame = thread.push();
         try (Registration context = caller.openCarriers()) {
-            return offThread ? frame.runOnPool(attempt, work) : frame.runGuest(attempt, watcher, work);
+            return offThread ? frame.runOnPool(attempt, work) : frame.runAsyncCallback(attempt, watcher, work);
         } finally {
             thread.pop(frame);
             thread.interrupts.renew();

@@ -33,12 +33,13 @@ public final class BlockingDriver {
             Work<?, ?> work,
             @Nullable Fallback<?, ?> fallback) {
         ThreadState thread = ThreadState.current();
-        AttemptState host = adapter.has(CallTrait.NEVER_JOINS) ? null : thread.attemptToJoin(guard, adapter);
+        AttemptState enclosingAttempt =
+                adapter.has(CallTrait.NEVER_JOINS) ? null : thread.attemptToJoin(guard, adapter);
         ContextState parent = thread.context();
         CallFrame frame = thread.push();
         Call call = frame.call;
         try {
-            call.begin(guard, key, adapter, parent, host);
+            call.begin(guard, key, adapter, parent, enclosingAttempt);
             return call.mayGoElsewhere()
                     ? dispatch(frame, work, fallback)
                     : drive(frame, guard.intercepted(work), fallback);

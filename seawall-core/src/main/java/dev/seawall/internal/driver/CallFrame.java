@@ -46,10 +46,10 @@ final class CallFrame {
     private @Nullable Registration ownAlarms;
     private @Nullable Watchdog watchedBy;
     private Registration watching = Registrations.NONE;
-    /** An attempt of an asynchronous call, while its callback runs here. */
-    private @Nullable AttemptState guest;
+    /** An attempt that the asynchronous driver manages, for as long as its callback runs on this thread. */
+    private @Nullable AttemptState drivenAttempt;
 
-    private AttemptLauncher.@Nullable Watcher guestWatcher;
+    private AttemptLauncher.@Nullable Watcher drivenWatcher;
     private @Nullable CountDownLatch hooksRunning;
     /** Set from when the work is cut short until it returns. */
     private @Nullable AtomicBoolean overdue;
@@ -61,7 +61,7 @@ final class CallFrame {
     }
 
     AttemptState attempt() {
-        return guest == null ? own : guest;
+        return drivenAttempt == null ? own : drivenAttempt;
     }
 
     /**
@@ -101,7 +101,7 @@ final class CallFrame {
 
     /** Lets the running attempt have all the time of its call, unless it has been cut short already. */
     void dropAttemptTimeout() {
-        if (guest == null && own.deadline < call.deadline && slot.endUnlessFired(ownToken)) {
+        if (drivenAttempt == null && own.deadline < call.deadline && slot.endUnlessFired(ownToken)) {
             own.dropAttemptTimeout();
             ownToken = slot.arm(own.deadline, call.interrupts());
             if (ownAlarms != null) {
@@ -183,12 +183,12 @@ final class CallFrame {
     }
 
     private Runnable onFire() {
-        if (guest != null) {
-            AttemptLauncher.Watcher watcher = guestWatcher;
+        if (drivenAttempt != null) {
+            AttemptLauncher.Watcher watcher = drivenWatcher;
             if (watcher == null) {
                 return ScopeNode.NO_HOOKS;
             }
-            Runnable watching = watchForOverrun(guest.call, false);
+            Runnable watching = watchForOverrun(drivenAttempt.call, false);
             return () -> {
                 watching.run();
                 watcher.deadlinePassed();
@@ -247,9 +247,9 @@ final class CallFrame {
 
     /** Runs the callback of an asynchronous call's attempt, watching its deadline so that a quick one needs no timer. */
     @Nullable
-    Object runGuest(AttemptState attempt, AttemptLauncher.Watcher watcher, Work<?, ?> work) throws Exception {
-        guest = attempt;
-        guestWatcher = watcher;
+    Object runAsyncCallback(AttemptState attempt, AttemptLauncher.Watcher watcher, Work<?, ?> work) throws Exception {
+        drivenAttempt = attempt;
+        drivenWatcher = watcher;
         long token = slot.arm(attempt.deadline, false);
         Registration timer = null;
         thread.enter(this);
@@ -261,14 +261,14 @@ final class CallFrame {
             }
             return stage;
         } finally {
-            dismissGuest(token, timer);
+            endDrivenAttempt(token, timer);
         }
     }
 
     /** Runs work whose driver keeps the time. Cutting the attempt short interrupts this thread, unless that is off. */
     @Nullable
     Object runOnPool(AttemptState attempt, Work<?, ?> work) throws Exception {
-        guest = attempt;
+        drivenAttempt = attempt;
         attempt.poolThread = thread.thread;
         long token = slot.arm(NEVER, attempt.call.interrupts());
         thread.enter(this);
@@ -277,13 +277,13 @@ final class CallFrame {
             return run(attempt, work);
         } finally {
             attempt.poolThread = null;
-            dismissGuest(token, null);
+            endDrivenAttempt(token, null);
         }
     }
 
-    private void dismissGuest(long token, @Nullable Registration timer) {
+    private void endDrivenAttempt(long token, @Nullable Registration timer) {
         disarm(token, timer);
-        guest = null;
-        guestWatcher = null;
+        drivenAttempt = null;
+        drivenWatcher = null;
     }
 }

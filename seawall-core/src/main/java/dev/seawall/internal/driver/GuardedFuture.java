@@ -46,8 +46,8 @@ public final class GuardedFuture<T extends @Nullable Object> extends ContextualF
         CallAdapter<@Nullable Object> inUse =
                 work instanceof StreamWork<?> stream ? stream.adapt(call, adapter) : adapter;
         ThreadState thread = ThreadState.current();
-        AttemptState host = inUse.has(CallTrait.CALLER_WAITS) ? thread.attemptToJoin(guard, inUse) : null;
-        call.begin(guard, key, inUse, thread.context(), host);
+        AttemptState enclosingAttempt = inUse.has(CallTrait.CALLER_WAITS) ? thread.attemptToJoin(guard, inUse) : null;
+        call.begin(guard, key, inUse, thread.context(), enclosingAttempt);
         call.origin = guard.failures.originIfWanted();
         AttemptLauncher launcher = new AttemptLauncher(call, intercepted, true);
         CarriedContext caller = launcher.caller;
@@ -65,7 +65,7 @@ public final class GuardedFuture<T extends @Nullable Object> extends ContextualF
                         call, FallbackRunner.resultOf(call, outcome, result, future.isDone() ? null : fallback)));
             }
         });
-        driver.joinsAnother = host != null;
+        driver.joinsAnother = enclosingAttempt != null;
         future.stop = driver::cancel;
         driver.start();
         return future;

@@ -1,5 +1,6 @@
 package dev.seawall.internal.driver;
 
+import dev.seawall.internal.GuardedBy;
 import dev.seawall.internal.Heap;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -21,7 +22,10 @@ abstract class SerialEventQueue {
             AtomicIntegerFieldUpdater.newUpdater(SerialEventQueue.class, "state");
 
     private volatile int state;
+
+    @GuardedBy("this")
     private @Nullable ArrayDeque<Runnable> waitingEvents;
+
     private @Nullable Runnable lastAction;
     private @Nullable List<Runnable> earlierActions;
 

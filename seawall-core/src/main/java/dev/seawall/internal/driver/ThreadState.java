@@ -6,7 +6,7 @@ import dev.seawall.internal.VirtualThreads;
 import dev.seawall.internal.call.AttemptState;
 import dev.seawall.internal.call.ContextState;
 import dev.seawall.internal.call.GuardState;
-import dev.seawall.internal.call.RepeatDecisions;
+import dev.seawall.internal.call.JoinedCalls;
 import dev.seawall.internal.timeout.SocketWatch;
 import dev.seawall.internal.timeout.ThreadInterrupts;
 import dev.seawall.spi.CallAdapter;
@@ -88,9 +88,7 @@ public final class ThreadState {
         if (innermost == null) {
             return null;
         }
-        if (RepeatDecisions.isOfRepeatableKind(guard.settings, joining)
-                && !innermost.attempt().call.takesRetries()) {
-            // The joining call does the retrying, so the attempt timeout is for each of its attempts, and not for all.
+        if (JoinedCalls.takesOverRetries(innermost.attempt(), joining)) {
             for (CallFrame frame = innermost; frame != null; frame = frameOf(guard, frame.outerLevel)) {
                 frame.dropAttemptTimeout();
             }

@@ -3,6 +3,7 @@ package dev.seawall.internal.strategy;
 import static dev.seawall.internal.Nanos.NEVER;
 
 import dev.seawall.TimeSource;
+import dev.seawall.internal.GuardedBy;
 import dev.seawall.internal.Nanos;
 import java.util.ArrayDeque;
 import org.jspecify.annotations.Nullable;
@@ -25,14 +26,20 @@ public final class RateWindow {
         int count;
     }
 
+    @GuardedBy("this")
     private final ArrayDeque<Grants> log = new ArrayDeque<>();
     /** This window, or for one key's the guard's own, whose settings it follows. */
     private final RateWindow source;
 
     private final @Nullable String key;
     private volatile Settings settings;
+
+    @GuardedBy("this")
     private long logged;
+
+    @GuardedBy("this")
     private long lastGrant;
+
     private volatile long sharedInUseUntil;
 
     public RateWindow(Settings settings) {
@@ -108,6 +115,7 @@ public final class RateWindow {
         return limit.shared == null ? null : limit.shared.explainRefusal(key, limit);
     }
 
+    @GuardedBy("this")
     private void append(long turn, int grantsPerEntry) {
         if (log.isEmpty() || log.getLast().count >= grantsPerEntry) {
             log.addLast(new Grants());

@@ -1,5 +1,6 @@
 package dev.seawall.internal.strategy;
 
+import dev.seawall.internal.GuardedBy;
 import java.util.concurrent.TimeUnit;
 
 /**
@@ -14,9 +15,16 @@ public final class RetryBudget {
     static final int RESERVE = 10;
     static final long REFILL_NANOS = TimeUnit.SECONDS.toNanos(10);
 
+    @GuardedBy("this")
     private long callsSeen;
+
+    @GuardedBy("this")
     private long callsUnspent;
+
+    @GuardedBy("this")
     private int reserve = RESERVE;
+
+    @GuardedBy("this")
     private long refillingSince;
 
     public synchronized boolean withdraw(long now, long calls) {
@@ -38,6 +46,7 @@ public final class RetryBudget {
     }
 
     // Both readings were taken before the lock, so either may be behind one that has been seen already.
+    @GuardedBy("this")
     private void catchUp(long now, long calls) {
         long newCalls = Math.max(0, calls - callsSeen);
         callsSeen += newCalls;

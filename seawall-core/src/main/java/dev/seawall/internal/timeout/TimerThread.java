@@ -5,6 +5,7 @@ import static dev.seawall.internal.Nanos.NEVER;
 import dev.seawall.Registration;
 import dev.seawall.TimeSource;
 import dev.seawall.internal.Daemons;
+import dev.seawall.internal.GuardedBy;
 import dev.seawall.internal.Heap;
 import java.util.Arrays;
 import java.util.TreeSet;
@@ -35,6 +36,8 @@ final class TimerThread {
     private final Stripe[] stripes =
             new Stripe[Integer.highestOneBit(Runtime.getRuntime().availableProcessors() * 2)];
     private volatile long nextWake = NEVER;
+
+    @GuardedBy("this")
     private @Nullable Thread thread;
 
     TimerThread(TimeSource time, WorkerPool workers) {

@@ -1,6 +1,7 @@
 package dev.seawall.jdbc.internal;
 
 import dev.seawall.CallContext;
+import dev.seawall.internal.GuardedBy;
 import dev.seawall.spi.WorkScope;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -18,6 +19,7 @@ public final class UncommittedWrites {
     /** The scopes that have written and the savepoints between them, oldest first. */
     private final Deque<Object> history = new ArrayDeque<>(4);
 
+    @GuardedBy("this")
     private @Nullable CallContext lastWriter;
 
     /** Call it before each statement that may write. */

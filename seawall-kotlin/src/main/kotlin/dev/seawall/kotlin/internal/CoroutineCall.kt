@@ -24,11 +24,11 @@ internal class CoroutineCall<T>(idleTimeout: Duration?, private val body: suspen
     @Volatile private var consuming = false
     @Volatile private var failure: Throwable? = null
 
-    suspend fun read(guard: Guard, operation: Operation<T>?, planB: Recovery<T>?, consume: suspend (T) -> Unit) {
+    suspend fun read(guard: Guard, operation: Operation<T>?, fallbackWork: Recovery<T>?, consume: suspend (T) -> Unit) {
         coroutineScope {
             scope = this
             try {
-                start(guard, operation ?: Operation.builder<T>().build(), planB)
+                start(guard, operation ?: Operation.builder<T>().build(), fallbackWork)
                 for (item in items) {
                     consuming = true
                     consume(item)
@@ -44,11 +44,11 @@ internal class CoroutineCall<T>(idleTimeout: Duration?, private val body: suspen
         failure?.let { throw it }
     }
 
-    private fun start(guard: Guard, operation: Operation<T>, planB: Recovery<T>?) {
-        if (planB == null) {
+    private fun start(guard: Guard, operation: Operation<T>, fallbackWork: Recovery<T>?) {
+        if (fallbackWork == null) {
             follow(guard.callAsync(operation, work()))
         } else {
-            val recovery = fallback { cause -> CoroutineAttempt(scope, dealtWith) { planB(ownException(cause)) } }
+            val recovery = fallback { cause -> CoroutineAttempt(scope, dealtWith) { fallbackWork(ownException(cause)) } }
             follow(guard.callAsyncWithAsyncFallback(operation, work(), recovery))
         }
     }

@@ -1,15 +1,11 @@
 package dev.seawall.messaging.internal;
 
 import java.io.IOException;
-import java.time.Duration;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** One connection's hold on a queue, used by one thread. After an {@link IOException} it is closed and replaced. */
 public interface Subscription extends AutoCloseable {
-    /** Tells the consumer's greatest concurrency and read-ahead, and its attempt timeout, before anything else. */
-    default void expect(int mostAtOnce, int mostReadAhead, Duration attemptTimeout) {}
-
     /**
      * Sets how many messages may be out and unsettled; zero stops the flow. A broker may keep to a larger,
      * fixed number where the queue does not allow changes.

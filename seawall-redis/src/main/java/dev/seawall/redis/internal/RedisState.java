@@ -8,7 +8,7 @@ import dev.seawall.TimeSource;
 import dev.seawall.config.internal.SharedState;
 import dev.seawall.internal.Daemons;
 import dev.seawall.internal.Logs;
-import dev.seawall.internal.strategy.CoreAccess;
+import dev.seawall.internal.access.CoreAccess;
 import java.io.IOException;
 import java.lang.System.Logger.Level;
 import java.time.Duration;
@@ -39,7 +39,7 @@ public final class RedisState implements SharedState {
 
     private final String instance = UUID.randomUUID().toString();
     private final KeyNames keys;
-    private final RedisLink link;
+    private final RedisConnection link;
     private final Switches switches;
     private final int assumedInstances;
     private final Map<String, SharedLimit> limits = new ConcurrentHashMap<>();
@@ -53,7 +53,7 @@ public final class RedisState implements SharedState {
     public RedisState(String url, String service, int assumedInstances) {
         this.keys = new KeyNames(service);
         this.assumedInstances = assumedInstances;
-        this.link = new RedisLink(url, keys);
+        this.link = new RedisConnection(url, keys);
         this.switches = new Switches(keys, link);
         this.thread = new Daemons("seawall-redis").newThread(this::run);
         thread.start();
@@ -68,7 +68,7 @@ public final class RedisState implements SharedState {
                     + "; set it from 10 ms to a year");
         }
         SharedLimit limit = limits.get(name);
-        return (RateLimit) CoreAccess.get().shared(local, limit == null ? add(name) : limit);
+        return CoreAccess.get().shared(local, limit == null ? add(name) : limit);
     }
 
     @Override
@@ -116,7 +116,7 @@ public final class RedisState implements SharedState {
         if (link.isInUse() && !link.isLate()) { // so that it has a share before its first call
             CountDownLatch answered = new CountDownLatch(1);
             limit.renewShare(instance).whenComplete((share, failure) -> answered.countDown());
-            if (!awaitQuietly(answered, RedisLink.SILENCE.toMillis())) {
+            if (!awaitQuietly(answered, RedisConnection.SILENCE.toMillis())) {
                 link.markLate();
             }
         }
@@ -166,7 +166,7 @@ public final class RedisState implements SharedState {
                 isDown = true;
                 LOG.log(
                         Level.WARNING,
-                        link.address + " cannot be used: " + RedisLink.describe(failure)
+                        link.address + " cannot be used: " + RedisConnection.describe(failure)
                                 + ". Until it can, the switches stay as last read, and each shared rate limit keeps to "
                                 + (!hasBeenUsed
                                         ? "a share for one of " + assumedInstances + " instances"

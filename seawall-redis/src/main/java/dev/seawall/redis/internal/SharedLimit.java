@@ -26,17 +26,17 @@ final class SharedLimit implements SharedQuota {
 
     private final String name;
     private final KeyNames keys;
-    private final Link link;
+    private final ScriptSender redis;
     private final TimeSource clock;
     private final Map<WindowId, SharedWindow> windows = new ConcurrentHashMap<>();
     private Iterator<SharedWindow> unchecked = Collections.emptyIterator();
     private volatile Share share;
     private volatile @Nullable SharedWindow guardsOwn;
 
-    SharedLimit(String name, KeyNames keys, Link link, Share assumed, TimeSource clock) {
+    SharedLimit(String name, KeyNames keys, ScriptSender redis, Share assumed, TimeSource clock) {
         this.name = name;
         this.keys = keys;
-        this.link = link;
+        this.redis = redis;
         this.share = assumed;
         this.clock = clock;
     }
@@ -60,7 +60,7 @@ final class SharedLimit implements SharedQuota {
     @Override
     public String explainRefusal(@Nullable String key, RateWindow.Settings limit) {
         String whole = limit.calls() + " per " + Nanos.describe(limit.period()) + " for all instances";
-        return link.isInUse() && !link.isLate()
+        return redis.isInUse() && !redis.isLate()
                 ? whole
                 : whole + ", of which this one has " + share.of(limit.calls(), key) + " while Redis does not answer";
     }
@@ -70,8 +70,8 @@ final class SharedLimit implements SharedQuota {
         SharedWindow own = guardsOwn;
         List<String> arguments =
                 List.of(instance, Long.toString(own == null ? 0 : own.use()), Long.toString(share.millionths()));
-        boolean counts = link.isInUse();
-        return link.send(Script.SHARE, List.of(keys.shares(name)), arguments).thenAccept(reply -> {
+        boolean counts = redis.isInUse();
+        return redis.send(Script.SHARE, List.of(keys.shares(name)), arguments).thenAccept(reply -> {
             long now = clock.nanoTime();
             int instances = ((Long) reply.get(0)).intValue();
             if (counts && (instances >= share.instances() || now - share.heardAt() > ALL_REPORT_WITHIN)) {
@@ -82,7 +82,7 @@ final class SharedLimit implements SharedQuota {
     }
 
     /** Asks whether Redis still has the logs that this instance has turns in. It may evict one, and tell nobody. */
-    @SuppressWarnings("FutureReturnValueIgnored") // the link keeps the failure
+    @SuppressWarnings("FutureReturnValueIgnored") // the redis keeps the failure
     void checkLogs() {
         if (!unchecked.hasNext()) {
             unchecked = windows.values().iterator();
@@ -95,7 +95,7 @@ final class SharedLimit implements SharedQuota {
             }
         }
         if (!due.isEmpty()) {
-            link.send(Script.BORN, due.stream().map(window -> window.redisKey).toList(), List.of())
+            redis.send(Script.BORN, due.stream().map(window -> window.redisKey).toList(), List.of())
                     .thenAccept(reply -> {
                         for (int i = 0; i < due.size(); i++) {
                             due.get(i).sawLogBornAt((Long) reply.get(i));
@@ -115,7 +115,7 @@ final class SharedLimit implements SharedQuota {
 
     private SharedWindow newWindow(@Nullable String key, RateWindow.Settings limit) {
         SharedWindow window =
-                new SharedWindow(keys.log(name, limit.period(), key), key, limit, link, () -> share, clock);
+                new SharedWindow(keys.log(name, limit.period(), key), key, limit, redis, () -> share, clock);
         if (key == null) {
             guardsOwn = window;
         }

@@ -4,6 +4,7 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import dev.seawall.TimeSource;
+import dev.seawall.internal.GuardedBy;
 import dev.seawall.internal.strategy.RateWindow;
 import dev.seawall.internal.strategy.SharedQuota;
 import java.util.ArrayList;
@@ -13,14 +14,14 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * This instance's side of one limit, or of one key's. It hands out turns from a small stock, which it fills ahead of
+ * This instance's side of one limit, or of one key's. It hands out turns from a small reserve, which it fills ahead of
  * need with one request at a time. Without Redis it keeps to its share.
  */
 final class SharedWindow {
     /** The answer of a window that has been dropped for being idle. The caller makes a new one. */
     static final long RETIRED = -3;
 
-    /** The longest that a call waits for an answer, when the stock is empty and Redis has been answering. */
+    /** The longest that a call waits for an answer, when the reserve is empty and Redis has been answering. */
     static final long PATIENCE = MILLISECONDS.toNanos(50);
 
     /** After a refusal Redis is asked again at least this often, since others give turns back. */
@@ -37,13 +38,13 @@ final class SharedWindow {
     final String redisKey;
 
     private final @Nullable String key;
-    private final Link link;
+    private final ScriptSender redis;
     private final Supplier<Share> share;
     private final TimeSource clock;
     private final long period;
     private final long slot;
     private final UseLog used;
-    private final Stock stock;
+    private final ReservedTurns reserved;
     private final RecentCalls calls;
 
     private RateWindow.Settings limit;
@@ -57,29 +58,37 @@ final class SharedWindow {
     private long noneUntil;
     private long scarceUntil;
     private boolean refusedSinceAsking;
+
+    @GuardedBy("this")
     private int undecided;
+
+    @GuardedBy("this")
     private long lastUndecided;
+
+    @GuardedBy("this")
     private long lastCall;
+
+    @GuardedBy("this")
     private boolean retired;
 
     SharedWindow(
             String redisKey,
             @Nullable String key,
             RateWindow.Settings limit,
-            Link link,
+            ScriptSender redis,
             Supplier<Share> share,
             TimeSource clock) {
         this.redisKey = redisKey;
         this.key = key;
         this.limit = limit;
-        this.link = link;
+        this.redis = redis;
         this.share = share;
         this.clock = clock;
         this.period = limit.period();
         this.slot = period / 100;
         long keepsFor = Math.min(period / 4, SECONDS.toNanos(1));
         this.used = new UseLog(period, slot);
-        this.stock = new Stock(keepsFor);
+        this.reserved = new ReservedTurns(keepsFor);
         this.calls = new RecentCalls(keepsFor);
         this.lastCall = clock.nanoTime();
     }
@@ -99,10 +108,10 @@ final class SharedWindow {
         // An interrupted call never comes back for its answer.
         undecided = now - lastUndecided > PATIENCE ? 0 : Math.max(0, undecided - (waited == 0 ? 0 : 1));
         long longestWait = Math.max(0, Math.min(limit.maxWait() - waited, timeLeft - 1));
-        if (!link.isInUse()) {
+        if (!redis.isInUse()) {
             return within(share.get().of(limit.calls(), key), now, longestWait);
         }
-        Stock.Batch batch = stock.earliest(now);
+        ReservedTurns.Batch batch = reserved.earliest(now);
         if (batch != null) {
             return batch.from - now <= longestWait ? take(batch, now) : SharedQuota.REFUSED;
         }
@@ -114,9 +123,9 @@ final class SharedWindow {
         }
         fillStock(now, undecided + 1);
         if (asking && now - askedAt >= PATIENCE) {
-            link.markLate();
+            redis.markLate();
         }
-        if (link.isLate() || waited >= PATIENCE || timeLeft <= 2 * SharedQuota.ASK_AGAIN_AFTER) {
+        if (redis.isLate() || waited >= PATIENCE || timeLeft <= 2 * SharedQuota.ASK_AGAIN_AFTER) {
             Share own = share.get();
             int most = Math.max(own.of(limit.calls(), key), own.evenOf(limit.calls(), key));
             return isScarce ? SharedQuota.REFUSED : within(most, now, longestWait);
@@ -134,9 +143,9 @@ final class SharedWindow {
     /** Tells Redis what no call has had reason to, and returns whether there was anything. */
     synchronized boolean report() {
         long now = clock.nanoTime();
-        boolean mayBeLost = used.count(now) > 0 && generation != link.generation();
+        boolean mayBeLost = used.count(now) > 0 && generation != redis.generation();
         boolean isDue =
-                (stock.hasAnyToGiveBack(now) || mayBeLost || used.hasUnreported()) && !asking && link.isConnected();
+                (reserved.hasAnyToGiveBack(now) || mayBeLost || used.hasUnreported()) && !asking && redis.isConnected();
         if (isDue) {
             ask(now, 0, 0);
         }
@@ -157,11 +166,11 @@ final class SharedWindow {
     /** Retires it if a new one would do the same. */
     synchronized boolean retireIfIdle() {
         long now = clock.nanoTime();
-        retired = !asking && used.count(now) == 0 && stock.count(now) == 0 && now - lastCall > SCARCE_FOR;
+        retired = !asking && used.count(now) == 0 && reserved.count(now) == 0 && now - lastCall > SCARCE_FOR;
         return retired;
     }
 
-    private long take(Stock.Batch batch, long now) {
+    private long take(ReservedTurns.Batch batch, long now) {
         long turn = Math.max(now, batch.from);
         boolean isCounted = turn <= batch.countedUntil;
         batch.left--;
@@ -183,7 +192,7 @@ final class SharedWindow {
         return turn - now;
     }
 
-    /** Turns in stock are of no use to the other instances, so all stocks together hold a few percent of the limit. */
+    /** Reserved turns are of no use to the other instances, so all reserves together hold a few percent of the limit. */
     private void fillStock(long now, int waiting) {
         if (asking || now < noneUntil) {
             return;
@@ -193,17 +202,17 @@ final class SharedWindow {
                 Math.min(limit.calls() / 50, limit.calls() / (10L * share.get().instances()));
         int target = recent < 2 ? 0 : (int) Math.min(most, (long) Math.ceil(recent / 6));
         int needed = Math.max(waiting, refusedSinceAsking ? 1 : 0);
-        int inStock = stock.count(now);
-        if (waiting > 0 || (inStock == 0 && needed > 0) || (target > 0 && inStock <= target / 2)) {
-            ask(now, needed, Math.max(Math.max(needed, waiting + target - inStock), 1));
+        int reservedCount = reserved.count(now);
+        if (waiting > 0 || (reservedCount == 0 && needed > 0) || (target > 0 && reservedCount <= target / 2)) {
+            ask(now, needed, Math.max(Math.max(needed, waiting + target - reservedCount), 1));
         }
     }
 
-    @SuppressWarnings("FutureReturnValueIgnored") // the link keeps the failure
+    @SuppressWarnings("FutureReturnValueIgnored") // the redis keeps the failure
     private void ask(long now, int needed, int wanted) {
         long own = used.count(now);
         int instances = share.get().instances();
-        if (own == 0 && stock.isEmpty()) {
+        if (own == 0 && reserved.isEmpty()) {
             born = 0; // its log may have expired, and we have nothing in it
         }
         List<String> arguments = new ArrayList<>();
@@ -217,11 +226,11 @@ final class SharedWindow {
             own * 2 * instances < limit.calls() ? 1 : 0,
             instances > 1 ? 1 : 0,
             own + share.get().usedByOthers(limit, key, now),
-            generation == link.generation() ? 0 : 1
+            generation == redis.generation() ? 0 : 1
         }) {
             arguments.add(Long.toString(number));
         }
-        stock.giveBack(now, arguments);
+        reserved.giveBack(now, arguments);
         Map<UseLog.Entry, Integer> report = used.report();
         report.forEach((entry, count) -> {
             arguments.add(Long.toString((now - entry.last) / 1000));
@@ -230,8 +239,8 @@ final class SharedWindow {
         asking = true;
         askedAt = now;
         refusedSinceAsking = false;
-        int sentOn = link.generation();
-        link.send(Script.TAKE, List.of(redisKey), arguments).whenComplete((reply, failure) -> {
+        int sentOn = redis.generation();
+        redis.send(Script.TAKE, List.of(redisKey), arguments).whenComplete((reply, failure) -> {
             synchronized (this) {
                 asking = false;
                 if (failure != null) { // if Redis did count them, twice is the safe side
@@ -251,17 +260,17 @@ final class SharedWindow {
         long askAgainIn = (Long) reply.get(1) * 1000;
         if (askAgainIn < 0) { // Redis has lost the log
             born = 0; // all its turns go into whichever log there is by then
-            stock.clear();
+            reserved.clear();
             used.reportAllAgain();
             ask(now, needed, wanted);
             return;
         }
         for (int i = 3; i < reply.size(); i += 3) {
             long delay = (Long) reply.get(i + 1) * 1000;
-            stock.add(new Stock.Batch(
+            reserved.add(new ReservedTurns.Batch(
                     (Long) reply.get(i), now + delay, askedAt + delay + slot, ((Long) reply.get(i + 2)).intValue()));
         }
-        ownWhenAnswered = used.count(now) + stock.count(now);
+        ownWhenAnswered = used.count(now) + reserved.count(now);
         leftWhenAnswered = ((Long) reply.get(2)).intValue();
         answerHoldsUntil = now + period;
         if (wanted > 0) {

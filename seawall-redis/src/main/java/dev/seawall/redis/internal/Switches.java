@@ -4,7 +4,7 @@ import dev.seawall.CircuitBreaker;
 import dev.seawall.Guard;
 import dev.seawall.config.internal.SharedState;
 import dev.seawall.internal.Logs;
-import dev.seawall.internal.strategy.CoreAccess;
+import dev.seawall.internal.access.CoreAccess;
 import java.io.IOException;
 import java.lang.System.Logger.Level;
 import java.util.ArrayList;
@@ -33,14 +33,14 @@ final class Switches {
     }
 
     private final KeyNames keys;
-    private final RedisLink link;
+    private final RedisConnection link;
     private final List<Follower> followers = new ArrayList<>();
     private final Object reading = new Object();
     private volatile Map<String, String> values = Map.of();
     /** As Redis has them, removals included. Each read offers them, so that a Redis which has lost one gets it back. */
     private List<String> namesTimesAndValues = List.of();
 
-    Switches(KeyNames keys, RedisLink link) {
+    Switches(KeyNames keys, RedisConnection link) {
         this.keys = keys;
         this.link = link;
     }

@@ -17,7 +17,7 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
 /** What a call does while an answer is out, on manual time. */
-class SharedWindowTest implements Link {
+class SharedWindowTest implements ScriptSender {
     private static final RateWindow.Settings LIMIT = new RateWindow.Settings(8, SECONDS.toNanos(10), 0);
 
     private final ManualTime time = ManualTime.create();

@@ -1,7 +1,7 @@
 package dev.seawall.spring.auto;
 
 import dev.seawall.config.SeawallConfig;
-import dev.seawall.config.internal.ConfigAccess;
+import dev.seawall.config.internal.access.ConfigAccess;
 import dev.seawall.config.internal.check.Checks;
 import dev.seawall.spring.auto.actuator.ObservabilityConfiguration;
 import dev.seawall.spring.auto.cloud.FeignConfiguration;
@@ -60,15 +60,15 @@ public final class SeawallAutoConfiguration {
         SeawallProperties properties = new SeawallProperties(environment);
         SeawallConfig.Builder builder = SeawallConfig.builder();
         customizers.orderedStream().forEach(customizer -> customizer.accept(builder));
-        SeawallConfig config = (SeawallConfig) ConfigAccess.get()
+        SeawallConfig config = ConfigAccess.get()
                 .load(
                         builder,
                         properties.layers(),
                         ObservabilityConfiguration.contextPropagation(),
                         properties.applicationName());
         Checks.run(List.of(ConfigAccess.get().serviceOf(config))).stream()
-                .filter(flaw -> flaw.waiver().isEmpty())
-                .forEach(flaw -> Dependencies.LOG.log(System.Logger.Level.WARNING, flaw::toString));
+                .filter(violation -> violation.waiver().isEmpty())
+                .forEach(violation -> Dependencies.LOG.log(System.Logger.Level.WARNING, violation::toString));
         properties.strangeVariables().forEach(problem -> Dependencies.LOG.log(System.Logger.Level.WARNING, problem));
         return config;
     }

@@ -9,6 +9,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -32,6 +33,7 @@ class FirstFindingTest {
     }
 
     @Test
+    @Tag("again")
     void theScanFindsAllFiveWithTheirLinesAndTimeouts() throws Exception {
         try (Backends backends = new Backends()) {
             FirstFinding.Output scan = new FirstFinding(backends, folder, AGENT).scan("json");
@@ -56,6 +58,7 @@ class FirstFindingTest {
     }
 
     @Test
+    @Tag("alone")
     void theScansFilesLeadToAFailingAndThenAPassingDrill() throws Exception {
         try (Backends backends = new Backends()) {
             FirstFinding steps = new FirstFinding(backends, folder, AGENT);

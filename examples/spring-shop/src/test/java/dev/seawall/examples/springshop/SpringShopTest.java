@@ -31,6 +31,7 @@ import java.util.stream.Stream;
 import javax.sql.DataSource;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.springframework.boot.SpringApplication;
@@ -87,6 +88,7 @@ class SpringShopTest {
     }
 
     @Test
+    @Tag("alone")
     void itPassesTheDrillAndItsScrapeShowsTheBreakerOpenAndClose(@TempDir Path folder) throws Exception {
         int proxyPort;
         try (ServerSocket free = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
@@ -127,6 +129,7 @@ class SpringShopTest {
     }
 
     @Test
+    @Tag("again")
     void aRequestsDeadlineReachesItsHttpCallAndItsQuery() throws Exception {
         startShop(
                 pricing.getAddress().getPort(),

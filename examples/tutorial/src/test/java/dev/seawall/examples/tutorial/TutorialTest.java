@@ -17,6 +17,7 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** Types the tutorial into one shell, makes its edit, and expects the output that it shows. */
 @Tag("servers")
+@Tag("alone")
 class TutorialTest {
     private static final Path ROOT = Path.of("../..").toAbsolutePath().normalize();
     private static final Pattern BLOCK = Pattern.compile("(?s)```(\\w+)\n(.*?)```");

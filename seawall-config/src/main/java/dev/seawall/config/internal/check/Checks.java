@@ -12,11 +12,11 @@ import java.util.Optional;
 
 /** Runs every rule over some services, in time that grows with their size and no faster. */
 public final class Checks {
-    private final List<RuleViolation> flaws = new ArrayList<>();
+    private final List<RuleViolation> violations = new ArrayList<>();
 
     private Checks() {}
 
-    /** Every flaw, waived or not, service by service. */
+    /** Every violation, waived or not, service by service. */
     public static List<RuleViolation> run(List<Service> services) {
         Checks checks = new Checks();
         ChainRules chains = new ChainRules(checks, new CallGraph(services));
@@ -27,7 +27,7 @@ public final class Checks {
             }
             new RouteRules(checks, service).run();
         }
-        return List.copyOf(checks.flaws);
+        return List.copyOf(checks.violations);
     }
 
     /** {@code subjects} are the blocks in which a waiver counts. */
@@ -36,6 +36,6 @@ public final class Checks {
         for (Values subject : subjects) {
             waiver = waiver.or(() -> Keys.waiverIn(subject, rule));
         }
-        flaws.add(new RuleViolation(rule, where, message, waiver));
+        violations.add(new RuleViolation(rule, where, message, waiver));
     }
 }

@@ -1,57 +1,46 @@
 package dev.seawall.config.internal.spring;
 
-import dev.seawall.config.internal.tree.Node;
 import java.util.Optional;
 import java.util.function.Function;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+import org.springframework.util.PropertyPlaceholderHelper;
+import org.springframework.util.StringUtils;
 
-/** Replaces {@code ${name}} and {@code ${name:default}} from the system's properties, the environment and the files. */
-public final class Placeholders {
-    private static final Pattern INNERMOST = Pattern.compile("\\$\\{([\\w.-]{1,200})(?::([^${}]*+))?}");
-    private static final int MOST_ROUNDS = 8;
-    private static final int LONGEST_VALUE = 10_000;
+/** Fills in placeholders as Spring does, within bounds, since a few values that name each other can grow without end. */
+public final class Placeholders implements PropertyPlaceholderHelper.PlaceholderResolver {
+    private static final PropertyPlaceholderHelper SPRING = new PropertyPlaceholderHelper("${", "}", ":", '\\', true);
+    private static final int MOST_PLACEHOLDERS = 100;
+    private static final int MOST_CHARACTERS = 10_000;
 
-    private Placeholders() {}
+    private final Function<String, Optional<String>> values;
+    private int placeholders;
+    private int characters;
 
-    /** One that has no value and no default stays as it is. */
-    public static String expand(String text) {
-        return expandOnce(text, name -> Optional.empty());
+    private Placeholders(Function<String, Optional<String>> values) {
+        this.values = values;
     }
 
-    /** In a Spring file, a value may hold further placeholders. */
-    static Node expand(Node node, Function<String, Optional<Node.Text>> property) {
-        if (node instanceof Node.Text written) {
-            String text = written.text();
-            for (int round = 0; round < MOST_ROUNDS && text.contains("${") && text.length() < LONGEST_VALUE; round++) {
-                text = expandOnce(
-                        text,
-                        name -> property.apply(name)
-                                .map(Node.Text::text)
-                                .filter(value -> value.length() < LONGEST_VALUE));
-            }
-            return text.length() < LONGEST_VALUE ? new Node.Text(written.where(), text) : written;
+    /** A placeholder with no value and no default stays as it is. So does a text that is circular or grows too large. */
+    public static String fill(String text, Function<String, Optional<String>> values) {
+        Placeholders resolver = new Placeholders(values);
+        try {
+            return SPRING.replacePlaceholders(resolver.counted(text), resolver);
+        } catch (IllegalArgumentException circularOrTooLarge) {
+            return text;
         }
-        if (node instanceof Node.Items list) {
-            return new Node.Items(
-                    list.where(),
-                    list.items().stream().map(item -> expand(item, property)).toList());
-        }
-        return new Node.Block(
-                node.where(),
-                ((Node.Block) node)
-                        .entries().stream()
-                                .map(entry ->
-                                        new Node.Entry(entry.where(), entry.key(), expand(entry.value(), property)))
-                                .toList());
     }
 
-    private static String expandOnce(String text, Function<String, Optional<String>> fromFiles) {
-        return INNERMOST
-                .matcher(text)
-                .replaceAll(found -> Matcher.quoteReplacement(
-                        Optional.ofNullable(System.getProperty(found.group(1), System.getenv(found.group(1))))
-                                .or(() -> fromFiles.apply(found.group(1)))
-                                .orElse(found.group(found.group(2) == null ? 0 : 2))));
+    @Override
+    public @Nullable String resolvePlaceholder(String name) {
+        return values.apply(name).map(this::counted).orElse(null);
+    }
+
+    private String counted(String text) {
+        placeholders += StringUtils.countOccurrencesOf(text, "${");
+        characters += text.length();
+        if (placeholders > MOST_PLACEHOLDERS || characters > MOST_CHARACTERS) {
+            throw new IllegalArgumentException("too large");
+        }
+        return text;
     }
 }

@@ -3,7 +3,6 @@ package dev.seawall.config.internal.spring;
 import dev.seawall.config.internal.model.BootPool;
 import dev.seawall.config.internal.tree.FileText;
 import dev.seawall.config.internal.tree.Node;
-import dev.seawall.config.internal.tree.PropertiesTree;
 import dev.seawall.config.internal.tree.UnusableInput;
 import dev.seawall.config.internal.tree.YamlTree;
 import java.nio.file.Files;
@@ -12,16 +11,16 @@ import java.nio.file.Path;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
-import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Locale;
-import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
+import org.springframework.core.env.Profiles;
+import org.springframework.core.env.StandardEnvironment;
 
 /** The documents that a Spring application would read from its files, the weakest first. */
 public final class SpringFiles {
@@ -29,8 +28,10 @@ public final class SpringFiles {
             List.of("src/main/resources", "src/main/resources/config", "", "config");
     private static final List<String> ENDINGS = List.of(".yaml", ".yml", ".properties");
     private static final int MOST_FILES = 100;
+    private static final int LONGEST_EXPRESSION = 500;
 
     private final Path project;
+    private final StandardEnvironment machine = new StandardEnvironment();
     private final Set<String> profiles = new LinkedHashSet<>();
     private final Set<String> profilesWithSettings = new HashSet<>();
     private final Set<Path> alreadyRead = new HashSet<>();
@@ -38,17 +39,6 @@ public final class SpringFiles {
 
     private SpringFiles(Path project) {
         this.project = project;
-    }
-
-    /** Reads YAML or properties, by the file's name. */
-    public static List<Node.Block> parse(Path file, byte[] bytes, UnaryOperator<String> expand) throws UnusableInput {
-        return isProperties(file)
-                ? PropertiesTree.documents(file.toString(), bytes, expand)
-                : YamlTree.documents(file.toString(), bytes, expand);
-    }
-
-    public static boolean isProperties(Path file) {
-        return file.toString().toLowerCase(Locale.ROOT).endsWith(".properties");
     }
 
     /** Returns the {@code seawall} keys of one file's documents that apply under these profiles. */
@@ -140,7 +130,7 @@ public final class SpringFiles {
                 .allMatch(line -> line.isBlank() || line.strip().matches("(?s)[#!].*|---"))) {
             return; // a new project's file is empty
         }
-        for (Node.Block each : parse(file, bytes, UnaryOperator.identity())) {
+        for (Node.Block each : FileText.documents(file, bytes, UnaryOperator.identity())) {
             SpringDocument document = new SpringDocument(each);
             if (applies(document)) {
                 documents.add(document);
@@ -153,7 +143,7 @@ public final class SpringFiles {
 
     /** Only files can be read, and not a config server or a tree of secrets. */
     private void readImport(Path importer, Node.Text location) throws UnusableInput {
-        String name = Placeholders.expand(location.text()).replaceFirst("^optional:", "");
+        String name = fill(location.text()).replaceFirst("^optional:", "");
         List<Path> candidates;
         try {
             if (name.startsWith("classpath:")) {
@@ -182,14 +172,11 @@ public final class SpringFiles {
         List<Node.Text> expressions = document.list("spring.config.activate.on-profile");
         boolean holds = expressions.isEmpty();
         for (Node.Text expression : expressions) {
-            holds |= ProfileExpression.holds(expression, name -> {
-                profilesWithSettings.add(name);
-                return profiles.contains(name);
-            });
+            holds |= holds(expression);
         }
         return holds
                 && (expressions.isEmpty() || !profiles.isEmpty())
-                && document.at("spring.config.activate.on-cloud-platform").isEmpty();
+                && document.text("spring.config.activate.on-cloud-platform").isEmpty();
     }
 
     private List<String> names(String key) {
@@ -199,27 +186,59 @@ public final class SpringFiles {
                 .reduce((weaker, stronger) -> stronger)
                 .orElse(List.of())
                 .stream()
-                .map(name -> Placeholders.expand(name.text()))
+                .map(name -> fill(name.text()))
                 .toList();
     }
 
-    private Optional<Node.Text> written(String key) {
-        return documents.stream()
-                .flatMap(document -> document.text(key).stream())
-                .reduce((weaker, stronger) -> stronger);
+    private boolean holds(Node.Text expression) throws UnusableInput {
+        try {
+            if (expression.text().length() > LONGEST_EXPRESSION) {
+                throw new IllegalArgumentException("it is too long");
+            }
+            // Spring stops at the first name that decides, and a misspelt profile is told by all of them.
+            profilesWithSettings.addAll(List.of(expression.text().split("[()&|!\\s]+", -1)));
+            return Profiles.of(expression.text()).matches(profiles::contains);
+        } catch (IllegalArgumentException malformed) {
+            throw new UnusableInput(expression.where()
+                    + ": on-profile: write names joined by &, | and !, with brackets where & and | meet, in "
+                    + LONGEST_EXPRESSION + " characters at most");
+        }
+    }
+
+    /** The system's properties and the environment come before the files, as they do in Spring. */
+    private String fill(String text) {
+        return Placeholders.fill(
+                text,
+                name -> machine.getPropertySources().stream()
+                        .flatMap(source ->
+                                Stream.ofNullable(source.getProperty(name)).map(String::valueOf))
+                        .findFirst()
+                        .or(() -> SpringDocument.textIn(documents, name).map(Node.Text::text)));
+    }
+
+    private Node fill(Node node) {
+        if (node instanceof Node.Text text) {
+            return new Node.Text(text.where(), fill(text.text()));
+        }
+        if (node instanceof Node.Items list) {
+            return new Node.Items(
+                    list.where(), list.items().stream().map(this::fill).toList());
+        }
+        return new Node.Block(
+                node.where(),
+                ((Node.Block) node)
+                        .entries().stream()
+                                .map(entry -> new Node.Entry(entry.where(), entry.key(), fill(entry.value())))
+                                .toList());
     }
 
     private List<Node.Block> layers(String ifThereAreNone) throws UnusableInput {
-        Map<String, Optional<Node.Text>> found = new HashMap<>();
-        Function<String, Optional<Node.Text>> raw = key -> found.computeIfAbsent(key, this::written);
         Function<String, Optional<Node.Text>> property =
-                key -> raw.apply(key).map(text -> (Node.Text) Placeholders.expand(text, raw));
+                key -> SpringDocument.textIn(documents, key).map(text -> (Node.Text) fill(text));
         List<Node.Block> layers = new ArrayList<>();
-        for (SpringDocument document : documents) {
-            if (document.at("seawall").orElse(null) instanceof Node.Block block) {
-                layers.add((Node.Block) Placeholders.expand(block, raw));
-            }
-        }
+        documents.stream()
+                .flatMap(document -> document.blocks("seawall"))
+                .forEach(block -> layers.add((Node.Block) fill(block)));
         if (layers.isEmpty()) {
             throw new UnusableInput(ifThereAreNone);
         }

@@ -102,10 +102,6 @@ public final class ConsumerLoop {
                 time);
         Subscription current = settings.transport().subscribe(request, scheduler::add);
         subscription = current;
-        current.expect(
-                settings.maxConcurrency(),
-                settings.maxReadAhead(),
-                settings.deadline().timeout());
         noteWarnings(current);
         current.window(tuner.concurrency, 0);
         counts.connected = current.isConnected();

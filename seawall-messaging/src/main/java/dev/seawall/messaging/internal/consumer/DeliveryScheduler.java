@@ -6,6 +6,7 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import dev.seawall.TimeSource;
 import dev.seawall.internal.ClassLoaders;
 import dev.seawall.internal.Daemons;
+import dev.seawall.internal.GuardedBy;
 import dev.seawall.internal.Nanos;
 import dev.seawall.messaging.internal.Delivery;
 import java.util.ArrayDeque;
@@ -28,22 +29,49 @@ final class DeliveryScheduler {
     private final long attemptTimeout;
     private final Consumer<Turn> work;
     private final ExecutorService threads;
+
+    @GuardedBy("this")
     private final Deque<Delivery> waiting = new ArrayDeque<>();
+
     private final OutagePacer pacer = new OutagePacer();
     private int limit;
+
+    @GuardedBy("this")
     private int busy;
+
+    @GuardedBy("this")
     private int peakBusy;
+
+    @GuardedBy("this")
     private int largestBody;
+
+    @GuardedBy("this")
     private long finished;
+
+    @GuardedBy("this")
     private long busyNanos;
+
+    @GuardedBy("this")
     private long busySince;
+
     private long outagesSinceSuccess;
 
+    @GuardedBy("this")
     private long lastSuccess = NEVER;
+
+    @GuardedBy("this")
     private long wakeAt;
+
+    @GuardedBy("this")
     private @Nullable Delivery isolated;
+
+    @GuardedBy("this")
     private boolean isolatedRuns;
+
+    @GuardedBy("this")
     private long isolationEnds;
+
+    @GuardedBy("this")
     private boolean stopped;
 
     /** What happened since the last sample. */
@@ -174,6 +202,7 @@ final class DeliveryScheduler {
         return next;
     }
 
+    @GuardedBy("this")
     private @Nullable Turn take() {
         while (!waiting.isEmpty() && !waiting.element().isHeld()) {
             waiting.remove();
@@ -213,6 +242,7 @@ final class DeliveryScheduler {
         return new Turn(waiting.remove(), decision == OutagePacer.Decision.PUT_OFF);
     }
 
+    @GuardedBy("this")
     private void addBusy(int change, long now) {
         busyNanos += busy * (now - busySince);
         busySince = now;

@@ -5,8 +5,9 @@ import dev.seawall.internal.Nanos;
 import dev.seawall.messaging.internal.Delivery;
 import dev.seawall.messaging.internal.Envelope;
 import dev.seawall.messaging.internal.PublishResult;
-import dev.seawall.messaging.internal.QueueTransport;
 import dev.seawall.messaging.internal.Subscription;
+import dev.seawall.messaging.internal.SubscriptionRequest;
+import dev.seawall.messaging.internal.Transport;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayDeque;
@@ -23,7 +24,7 @@ import java.util.function.Consumer;
 import java.util.function.Predicate;
 
 /** The queues of an {@code InMemoryBroker}, all under one lock. */
-public final class MemoryTransport implements QueueTransport {
+public final class MemoryTransport implements Transport {
     private static final int MAX_MESSAGES = 1_000_000;
     private static final int MAX_BODY = 16 << 20;
     private static final String AWAY = "the in-memory broker is closed, or was made unreachable";
@@ -62,9 +63,9 @@ public final class MemoryTransport implements QueueTransport {
     }
 
     @Override
-    public Subscription subscribe(String name, Duration longestDelay, Consumer<Delivery> receiver) throws IOException {
+    public Subscription subscribe(SubscriptionRequest request, Consumer<Delivery> receiver) throws IOException {
         synchronized (lock) {
-            Reader reader = new Reader(reach(name), receiver);
+            Reader reader = new Reader(reach(request.queue()), receiver);
             reader.queue.readers.add(reader);
             return reader;
         }

@@ -69,7 +69,7 @@ final class EndpointViews {
                         name, Duration.ofMillis(figures.p99().plusNanos(999_999).toMillis()))));
         return Checks.run(List.of(dependencies.guards.service().with(Keys.P99, p99s, new Origin("observed", 0))))
                 .stream()
-                .filter(flaw -> flaw.waiver().isEmpty())
+                .filter(violation -> violation.waiver().isEmpty())
                 .map(RuleViolation::toString)
                 .toList();
     }

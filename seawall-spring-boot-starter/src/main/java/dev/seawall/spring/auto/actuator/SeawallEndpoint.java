@@ -7,7 +7,7 @@ import dev.seawall.config.internal.SharedState;
 import dev.seawall.config.internal.tree.Scalars;
 import dev.seawall.config.internal.tree.UnusableInput;
 import dev.seawall.internal.Nanos;
-import dev.seawall.internal.strategy.CoreAccess;
+import dev.seawall.internal.access.CoreAccess;
 import dev.seawall.spring.auto.common.Dependencies;
 import java.io.IOException;
 import java.util.List;

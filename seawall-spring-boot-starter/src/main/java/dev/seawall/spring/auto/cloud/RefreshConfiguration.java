@@ -2,7 +2,7 @@ package dev.seawall.spring.auto.cloud;
 
 import dev.seawall.config.ConfigException;
 import dev.seawall.config.SeawallConfig;
-import dev.seawall.config.internal.ConfigAccess;
+import dev.seawall.config.internal.access.ConfigAccess;
 import dev.seawall.spring.auto.common.Dependencies;
 import dev.seawall.spring.auto.common.SeawallProperties;
 import java.lang.System.Logger.Level;

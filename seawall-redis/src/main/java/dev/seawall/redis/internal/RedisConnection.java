@@ -23,7 +23,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
 /** The one connection to Redis. The {@link RedisState}'s thread opens and closes it, and any thread may send on it. */
-final class RedisLink implements Link {
+final class RedisConnection implements ScriptSender {
     /** Redis counts as down once it has been silent for this long. */
     static final Duration SILENCE = Duration.ofMillis(500);
 
@@ -38,7 +38,7 @@ final class RedisLink implements Link {
     private volatile boolean late;
     private volatile @Nullable Throwable failure;
 
-    RedisLink(String url, KeyNames keys) {
+    RedisConnection(String url, KeyNames keys) {
         RedisUrl parsed = new RedisUrl(url, RedisConnector.TIMEOUT);
         this.address = parsed.describe();
         this.connector = new RedisConnector(parsed, keys.switches(), generation::incrementAndGet);

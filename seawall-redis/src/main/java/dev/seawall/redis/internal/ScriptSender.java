@@ -4,7 +4,7 @@ import java.util.List;
 import java.util.concurrent.CompletionStage;
 
 /** What a limit needs of the connection. No method blocks. */
-interface Link {
+interface ScriptSender {
     /** Whether requests can be sent. */
     boolean isConnected();
 

@@ -5,7 +5,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** The turns that Redis has granted and that this instance has not used yet. Redis counts each in the slot of its grant. */
-final class Stock {
+final class ReservedTurns {
     /** Turns of one grant. */
     static final class Batch {
         final long slot;
@@ -28,7 +28,7 @@ final class Stock {
     private final List<Batch> batches = new ArrayList<>();
     private final long keepsFor;
 
-    Stock(long keepsFor) {
+    ReservedTurns(long keepsFor) {
         this.keepsFor = keepsFor;
     }
 

@@ -1,15 +1,18 @@
-package dev.seawall.internal.strategy;
+package dev.seawall.internal.access;
 
 import static java.util.Objects.requireNonNull;
 
 import dev.seawall.CircuitBreaker;
+import dev.seawall.Guard;
+import dev.seawall.RateLimit;
 import dev.seawall.Registration;
 import dev.seawall.internal.AttemptInterceptor;
+import dev.seawall.internal.strategy.SharedQuota;
 import org.jspecify.annotations.Nullable;
 
 /**
- * How Seawall's other modules reach into guards and limits, which would otherwise need public methods for them. These
- * install it when they are loaded. The parameters are plain objects, since this package lies below those classes.
+ * How Seawall's other modules reach into guards and limits, which would otherwise need public methods for them. Those
+ * classes install it when they are loaded.
  */
 public abstract class CoreAccess {
     private static volatile @Nullable CoreAccess installed;
@@ -26,17 +29,14 @@ public abstract class CoreAccess {
     }
 
     /** Returns a {@code RateLimit} like this one, that gets its turns from the quota. */
-    public abstract Object shared(Object rateLimit, SharedQuota quota);
+    public abstract RateLimit shared(RateLimit rateLimit, SharedQuota quota);
 
     /** Switches a {@code Guard} off whatever its own kill switch says, or takes that back. */
-    public abstract void switchOff(Object guard, boolean off);
+    public abstract void switchOff(Guard guard, boolean off);
 
     /** Forces a {@code CircuitBreaker}, or with null resets it. Its listeners hear of that on another thread. */
-    public abstract void force(Object breaker, CircuitBreaker.@Nullable State state);
+    public abstract void force(CircuitBreaker breaker, CircuitBreaker.@Nullable State state);
 
     /** Puts an interceptor around each attempt of a {@code Guard}, in place of any other, until the result is closed. */
-    public abstract Registration intercept(Object guard, AttemptInterceptor interceptor);
-
-    /** Returns a {@code RateLimitedException} that describes the limit. */
-    public abstract RuntimeException rateLimited(String guardName, String limit);
+    public abstract Registration intercept(Guard guard, AttemptInterceptor interceptor);
 }
