@@ -56,6 +56,7 @@ class Billing {
         final Map<String, AtomicInteger> runs = new ConcurrentHashMap<>();
         final Queue<String> givenUp = new ConcurrentLinkedQueue<>();
         final Queue<String> forwarded = new ConcurrentLinkedQueue<>();
+        final AtomicInteger rollbacks = new AtomicInteger();
         final AtomicBoolean taxIsDown = new AtomicBoolean();
         final AtomicBoolean jobIsDue = new AtomicBoolean();
         final Queue<String> job = new ConcurrentLinkedQueue<>();
@@ -254,10 +255,13 @@ class Billing {
             public Object postProcessAfterInitialization(Object bean, String name) {
                 if (bean instanceof DefaultJmsListenerContainerFactory factory) {
                     factory.setErrorHandler(failure -> {
-                        // A listener that has sent in its session must roll back in an outage, which this hears of.
+                        // A listener that has sent in its session must roll back once in an outage, which this hears
+                        // of.
                         boolean ofOutage = Causes.find(failure, SQLException.class) != null;
                         if (!(ofOutage && failure.getMessage().contains("jmsThatSendsFirst"))) {
                             records.getObject().giveUp(failure);
+                        } else {
+                            records.getObject().rollbacks.incrementAndGet();
                         }
                     });
                 }

@@ -163,6 +163,7 @@ class ListenersTest {
                         (listener, runs) -> assertThat(runs).hasValueLessThan(each + 20 + (int) outage.toSeconds()));
         await().until(() -> records.forwarded.size() >= each);
         assertThat(records.forwarded).doesNotHaveDuplicates();
+        assertThat(records.rollbacks).hasValue(1);
     }
 
     @Test

@@ -31,7 +31,7 @@ abstract class HeldMessages implements MethodInterceptor {
     abstract void giveBack(Object[] arguments, Exception outage) throws Exception;
 
     @Nullable
-    Object tryOnce(MethodInvocation call, boolean isRepeat) throws Throwable {
+    Object tryOnce(MethodInvocation call, ListenerPause.Try attempt) throws Throwable {
         return call.proceed();
     }
 
@@ -41,19 +41,20 @@ abstract class HeldMessages implements MethodInterceptor {
             return call.proceed();
         }
         Object[] arguments = call.getArguments();
-        for (boolean isRepeat = false; ; isRepeat = true) {
+        while (true) {
             ListenerPause.Try attempt = pause.begin(() -> identityOf(arguments[0]));
             try {
-                Object result = tryOnce(((ProxyMethodInvocation) call).invocableClone(), isRepeat);
+                Object result = tryOnce(((ProxyMethodInvocation) call).invocableClone(arguments.clone()), attempt);
                 attempt.succeeded();
                 return result;
             } catch (Exception thrown) {
                 if (!attempt.waitsOut(thrown)) {
                     throw thrown;
                 }
-                // Each rollback costs a delivery, so there are few of them.
+                // Each rollback costs a delivery, so those after the first are far apart.
                 boolean rollsBack = needsRollback() || TransactionSynchronizationManager.isActualTransactionActive();
-                long wait = rollsBack ? Nanos.of(Defaults.BACKGROUND_TIMEOUT) : attempt.pause();
+                long wait =
+                        rollsBack && !attempt.isFirstOutage() ? Nanos.of(Defaults.BACKGROUND_TIMEOUT) : attempt.pause();
                 if (!ListenerPause.sleepWhile(() -> isStillOurs(arguments), wait) || rollsBack) {
                     giveBack(arguments, thrown);
                     return null;

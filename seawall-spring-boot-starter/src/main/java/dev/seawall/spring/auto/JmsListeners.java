@@ -7,6 +7,7 @@ import jakarta.jms.JMSException;
 import jakarta.jms.Message;
 import jakarta.jms.Session;
 import jakarta.jms.StreamMessage;
+import java.util.function.Function;
 import java.util.stream.Stream;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
@@ -51,6 +52,7 @@ final class JmsListeners extends ListenerHost {
     private final class Held extends HeldMessages {
         private final AbstractMessageListenerContainer container;
         private final boolean takesSession;
+        private volatile boolean sendsInSession;
 
         @SuppressWarnings("ThreadLocalUsage") // one for each container
         private final ThreadLocal<Boolean> sessionWasUsed = ThreadLocal.withInitial(() -> false);
@@ -66,22 +68,55 @@ final class JmsListeners extends ListenerHost {
 
         @Override
         @Nullable
-        Object tryOnce(MethodInvocation call, boolean isRepeat) throws Throwable {
-            if (isRepeat && call.getArguments()[0] instanceof BytesMessage bytes) {
-                bytes.reset();
-            } else if (isRepeat && call.getArguments()[0] instanceof StreamMessage stream) {
-                stream.reset();
-            }
+        Object tryOnce(MethodInvocation call, ListenerPause.Try attempt) throws Throwable {
             sessionWasUsed.set(takesSession);
             ConnectionFactory factory = container.getConnectionFactory();
+            if (attempt.followsOutage()) {
+                rewind(call.getArguments()[0]);
+            }
             if (factory == null
-                    || TransactionSynchronizationManager.isActualTransactionActive()
-                    || !(TransactionSynchronizationManager.getResource(factory) instanceof JmsResourceHolder exposed)
+                    || !container.isSessionTransacted()
+                    || TransactionSynchronizationManager.isActualTransactionActive()) {
+                return call.proceed();
+            }
+            if (attempt.followsOutage() && sendsInSession) {
+                return inSessionOfItsOwn(call, factory);
+            }
+            return withSession(call, factory, WatchedSession::new);
+        }
+
+        private static void rewind(Object message) throws JMSException {
+            if (message instanceof BytesMessage bytes) {
+                bytes.reset();
+            } else if (message instanceof StreamMessage stream) {
+                stream.reset();
+            }
+        }
+
+        /** What a failed try has sent can then be undone without giving the message back. */
+        private @Nullable Object inSessionOfItsOwn(MethodInvocation call, ConnectionFactory factory) throws Throwable {
+            try (Connection connection = factory.createConnection();
+                    Session own = connection.createSession(true, Session.SESSION_TRANSACTED)) {
+                sessionWasUsed.set(false);
+                if (call.getArguments().length > 1) {
+                    call.getArguments()[1] = own;
+                }
+                Object result = withSession(call, factory, listeners -> new JmsResourceHolder(own));
+                own.commit();
+                return result;
+            }
+        }
+
+        /** Changes what a {@code JmsTemplate} finds when it looks for the listener's session. */
+        private static @Nullable Object withSession(
+                MethodInvocation call, ConnectionFactory factory, Function<Session, JmsResourceHolder> replacement)
+                throws Throwable {
+            if (!(TransactionSynchronizationManager.getResource(factory) instanceof JmsResourceHolder exposed)
                     || exposed.getSession() == null) {
                 return call.proceed();
             }
             TransactionSynchronizationManager.unbindResource(factory);
-            TransactionSynchronizationManager.bindResource(factory, new WatchedSession(exposed.getSession()));
+            TransactionSynchronizationManager.bindResource(factory, replacement.apply(exposed.getSession()));
             try {
                 return call.proceed();
             } finally {
@@ -125,7 +160,11 @@ final class JmsListeners extends ListenerHost {
 
         @Override
         boolean needsRollback() {
-            return container.isSessionTransacted() && sessionWasUsed.get();
+            boolean used = container.isSessionTransacted() && sessionWasUsed.get();
+            if (used) {
+                sendsInSession = true;
+            }
+            return used;
         }
 
         @Override

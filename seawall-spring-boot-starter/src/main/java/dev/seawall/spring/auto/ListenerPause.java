@@ -127,6 +127,17 @@ final class ListenerPause {
             return outages > 0;
         }
 
+        boolean isFirstOutage() {
+            return outages == 1;
+        }
+
+        /** Whether an earlier try at this message has met an outage. */
+        boolean followsOutage() {
+            synchronized (waiting) {
+                return !waiting.isEmpty() && waiting.containsKey(identity.get());
+            }
+        }
+
         /** How long to wait before the next try. */
         long pause() {
             return Backoff.IN_OUTAGE.waitAfter(outages, TIME);
