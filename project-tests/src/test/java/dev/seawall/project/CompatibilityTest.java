@@ -142,6 +142,10 @@ class CompatibilityTest {
     }
 
     private static Stream<JApiBehavior> shownMembers(JApiClass type, Set<String> words) {
+        return namedMembers(type, words).filter(CompatibilityTest::isOpenToUsers);
+    }
+
+    private static Stream<JApiBehavior> namedMembers(JApiClass type, Set<String> words) {
         return Stream.concat(
                 type.getConstructors().stream()
                         .filter(constructor ->
@@ -150,6 +154,13 @@ class CompatibilityTest {
                         .filter(method -> mustBeImplemented(method)
                                 || (method.getChangeStatus() != JApiChangeStatus.NEW
                                         && words.contains(method.getName()))));
+    }
+
+    private static boolean isOpenToUsers(JApiBehavior member) {
+        return member.getAccessModifier()
+                .getOldModifier()
+                .map(access -> access.getLevel() >= AccessModifier.PROTECTED.getLevel())
+                .orElse(true);
     }
 
     private static boolean mustBeImplemented(JApiMethod method) {

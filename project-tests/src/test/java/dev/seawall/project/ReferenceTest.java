@@ -61,7 +61,7 @@ class ReferenceTest {
     @Test
     void everyException() {
         assertThat(found("\npublic (?:final|abstract) class (\\w+Exception) ", sources))
-                .filteredOn(name -> !name.equals("QueueRefusedException")) // it is internal
+                .filteredOn(name -> !name.matches("(QueueRefused|CopyInProgress)Exception")) // they are internal
                 .allSatisfy(name -> assertThat(reference).contains("`" + name + "`"));
     }
 

@@ -16,6 +16,9 @@ final class Peer {
     /** Linux gives the ports from here on to connections that name none, and other systems start higher. */
     private static final int FIRST_EPHEMERAL_PORT = 32_768;
 
+    /** A client has a new port for each connection, so this many on one port went to a server. */
+    private static final int CONNECTIONS_OF_A_SERVER = 3;
+
     /** The reads and writes that come from the same lines. */
     static final class Site {
         final List<String> callers;
@@ -41,6 +44,7 @@ final class Peer {
     boolean isEncrypted;
     boolean isInbound;
 
+    int endedConnections;
     private Instant first = Instant.MAX;
     private Instant last = Instant.MIN;
     private boolean beganWithWrite;
@@ -89,6 +93,9 @@ final class Peer {
         }
         return sockets.isOutbound(address, port).or(() -> {
             boolean isApplications = sites.keySet().stream().anyMatch(callers -> !callers.isEmpty());
+            if (isApplications && endedConnections >= CONNECTIONS_OF_A_SERVER) {
+                return Optional.of(true); // wherever in an exchange the recording began and ended
+            }
             if (beganWithWrite != endedWithRead) { // it was caught in the middle of an exchange
                 return isApplications && port < FIRST_EPHEMERAL_PORT ? Optional.of(true) : Optional.empty();
             }

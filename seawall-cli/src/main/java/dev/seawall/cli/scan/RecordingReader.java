@@ -146,6 +146,9 @@ final class RecordingReader {
         if (event.getLong(isRead ? "bytesRead" : "bytesWritten") > 0) {
             peer.noteData(isRead ? event.getEndTime() : event.getStartTime(), isRead);
         }
+        if (isRead && event.getBoolean("endOfStream")) {
+            peer.endedConnections++;
+        }
         RecordedThread thread = event.getThread();
         Writer writer = new Writer(thread == null ? -1 : thread.getJavaThreadId(), end);
         if (!isRead) {
