@@ -128,6 +128,14 @@ class SeawallConfigTest {
     }
 
     @Test
+    void itIsStillTheStandardGuardWhenAnOperatorHasSetItsTimeout() throws Exception {
+        SeawallConfig config = load("dependencies: {d: {timeout: 1s}}");
+        ConfigAccess.get().guardsOf(config).setTimeout("d", ofSeconds(30));
+        assertThat(config.guard("d"))
+                .hasToString(Guard.standard("d").timeout(ofSeconds(30)).build().toString());
+    }
+
+    @Test
     void onlyIdempotentLetsARetryRepeatAPlainCall() throws IOException {
         SeawallConfig config = load("""
                 defaults: {timeout: 20s, retry: {attempts: 3, backoff: 0s}}

@@ -17,7 +17,10 @@ public record Dependency(String name, Origin where, Values own, Values values) {
 
     static Dependency of(String name, Origin where, Values written, Values inherited) {
         Values own = written.over(stagesNamedBy(written));
-        Values given = own.over(inherited.over(stagesNamedBy(inherited)));
+        return overStandard(name, where, own, own.over(inherited.over(stagesNamedBy(inherited))));
+    }
+
+    private static Dependency overStandard(String name, Origin where, Values own, Values given) {
         Values all = given.over(standardUnder(given));
         return new Dependency(name, where, own, all.without(key -> isLeftOut(all, key)));
     }
@@ -25,7 +28,9 @@ public record Dependency(String name, Origin where, Values own, Values values) {
     /** Returns a copy with one value that no file holds, such as a measured one. */
     <T> Dependency with(Key<T> key, T value, Origin origin) {
         Values given = new Values().put(key, value, origin);
-        return new Dependency(name, where, given.over(own), given.over(values));
+        // The standard breaker's window follows the timeout, so the standard values are worked out again.
+        Values written = values.without(each -> values.origin(each).equals(Optional.of(STANDARD)));
+        return overStandard(name, where, given.over(own), given.over(written));
     }
 
     /** Naming a stage under {@code only} asks for it, as writing its key does. */
