@@ -14,9 +14,11 @@ import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import javax.sql.DataSource;
+import org.aopalliance.intercept.MethodInterceptor;
 import org.springframework.amqp.rabbit.annotation.RabbitListener;
 import org.springframework.amqp.rabbit.listener.api.RabbitListenerErrorHandler;
 import org.springframework.amqp.rabbit.retry.MessageRecoverer;
+import org.springframework.aop.framework.ProxyFactory;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
@@ -240,12 +242,15 @@ class Billing {
         return (message, failure) -> records.giveUp(failure);
     }
 
+    /** It is no lambda, because its exception is in another package on Boot 4. */
     @Bean
     RabbitListenerErrorHandler swallowsRabbits(Records records) {
-        return (raw, channel, message, failure) -> {
-            records.giveUp(failure);
+        return ProxyFactory.getProxy(RabbitListenerErrorHandler.class, (MethodInterceptor) call -> {
+            if (call.getMethod().getName().equals("handleError")) {
+                records.giveUp((Throwable) call.getArguments()[3]);
+            }
             return null;
-        };
+        });
     }
 
     @Bean
