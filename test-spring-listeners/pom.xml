@@ -15,6 +15,7 @@
   <properties>
     <maven.install.skip>true</maven.install.skip>
     <artemis.group>org.apache.activemq</artemis.group>
+    <rabbit.starter>spring-boot-starter-amqp</rabbit.starter>
   </properties>
 
   <dependencyManagement>
@@ -62,7 +63,7 @@
     </dependency>
     <dependency>
       <groupId>org.springframework.boot</groupId>
-      <artifactId>spring-boot-starter-amqp</artifactId>
+      <artifactId>${rabbit.starter}</artifactId>
       <scope>test</scope>
     </dependency>
     <dependency>
@@ -98,6 +99,7 @@
       <properties>
         <spring-boot.version>4.2.0</spring-boot.version>
         <artemis.group>org.apache.artemis</artemis.group>
+        <rabbit.starter>spring-boot-starter-rabbitmq</rabbit.starter>
       </properties>
       <dependencies>
         <dependency>
