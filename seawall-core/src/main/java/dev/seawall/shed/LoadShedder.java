@@ -4,13 +4,12 @@ import dev.seawall.CallContext;
 import dev.seawall.CallTimeoutException;
 import dev.seawall.OverloadedException;
 import dev.seawall.Priority;
-import dev.seawall.Registration;
 import dev.seawall.Task;
 import dev.seawall.TimeSource;
 import dev.seawall.Work;
 import dev.seawall.internal.Require;
-import dev.seawall.internal.VirtualThreads;
-import dev.seawall.shed.AdmissionTicket.State;
+import dev.seawall.internal.shed.ShedderEngine;
+import dev.seawall.internal.shed.ShedderSettings;
 import dev.seawall.spi.Admission;
 import java.time.Duration;
 import java.util.Objects;
@@ -18,8 +17,6 @@ import java.util.Optional;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
-import java.util.concurrent.locks.LockSupport;
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -39,19 +36,13 @@ import org.jspecify.annotations.Nullable;
  */
 public final class LoadShedder {
     private final String name;
-    private final TimeSource time;
-    private final AdmissionQueue queue;
-    private final boolean watchesCores;
-    private final CarrierQueue carriers = new CarrierQueue();
+    private final ShedderEngine engine;
 
     private LoadShedder(Builder builder) {
-
-        this.name = builder.name;
-        this.time = builder.time;
-        ShedderSettings settings =
-                new ShedderSettings(name, builder.minLimit, builder.maxLimit, builder.maxQueued, builder.maxWait);
-        this.watchesCores = time.equals(TimeSource.system()) && !settings.isFixed();
-        this.queue = new AdmissionQueue(time, settings);
+        name = builder.name;
+        engine = new ShedderEngine(
+                builder.time,
+                new ShedderSettings(name, builder.minLimit, builder.maxLimit, builder.maxQueued, builder.maxWait));
     }
 
     /** Starts a shedder whose name appears in its errors and metrics. */
@@ -69,20 +60,7 @@ public final class LoadShedder {
      */
     public <T extends @Nullable Object, X extends Exception> T call(Priority priority, Work<T, X> work) throws X {
         Objects.requireNonNull(work, "work");
-        CallContext context = CallContext.current().withPriority(priority);
-        AdmissionTicket ticket = await(Arrival.ofCall(context));
-        try (Registration attached = context.attach()) {
-            T value = work.call();
-            ticket.succeeded();
-            return value;
-        } catch (InterruptedException interrupted) {
-            ticket.ignore();
-            Thread.currentThread().interrupt();
-            throw cancelled(name, interrupted);
-        } catch (Throwable thrown) {
-            ticket.failed(thrown);
-            throw thrown;
-        }
+        return engine.call(priority, work);
     }
 
     /** Like {@link #call}, for work with no result. */
@@ -104,35 +82,7 @@ public final class LoadShedder {
     public <T extends @Nullable Object> CompletableFuture<T> callAsync(
             Priority priority, Work<? extends CompletionStage<T>, ?> work) {
         Objects.requireNonNull(work, "work");
-        CallContext context = CallContext.current().withPriority(priority);
-        return new AsyncCall<>(name, queue, time, context, work).start();
-    }
-
-    private AdmissionTicket await(Arrival arrival) {
-        Thread caller = Thread.currentThread();
-        AdmissionTicket ticket = queue.enter(arrival, () -> LockSupport.unpark(caller));
-        while (ticket.state == State.WAITING) {
-            if (caller.isInterrupted()) {
-                if (!queue.withdraw(ticket)) {
-                    ticket.ignore(); // it may have been given a place just now
-                }
-                throw cancelled(name, null);
-            } else if (time.nanoTime() >= ticket.giveUpAt) {
-                queue.giveUp(ticket);
-            } else {
-                time.parkUntil(ticket.giveUpAt);
-            }
-        }
-        if (ticket.state != State.RUNNING) {
-            throw ticket.refusal(name);
-        }
-        return ticket;
-    }
-
-    static CancellationException cancelled(String name, @Nullable InterruptedException cause) {
-        CancellationException cancelled = new CancellationException("A call through '" + name + "' was interrupted");
-        cancelled.initCause(cause);
-        return cancelled;
+        return engine.callAsync(priority, work);
     }
 
     /** Returns the name given to the builder. */
@@ -142,32 +92,32 @@ public final class LoadShedder {
 
     /** Returns how many calls may run at once just now. That is the highest limit, until there is evidence of overload. */
     public int limit() {
-        return queue.limit();
+        return engine.queue.figures().limit();
     }
 
     /** Returns how many calls are running. */
     public int running() {
-        return queue.running();
+        return engine.queue.figures().running();
     }
 
     /** Returns how many calls are waiting for a place. */
     public int queued() {
-        return queue.queued();
+        return engine.queue.figures().queued();
     }
 
     /** Returns how many calls of this priority have been given a place. */
     public long admittedCount(Priority priority) {
-        return queue.admitted(priority);
+        return engine.queue.admitted(priority);
     }
 
     /** Returns how many calls of this priority have been shed. */
     public long shedCount(Priority priority) {
-        return queue.shed(priority);
+        return engine.queue.shed(priority);
     }
 
     /** Returns how many calls never started because their deadline had passed. */
     public long outOfDeadlineCount() {
-        return queue.expired();
+        return engine.queue.figures().expired();
     }
 
     /**
@@ -175,7 +125,7 @@ public final class LoadShedder {
      * At 1 the service is full, and at 3 it is asked for three times what it serves.
      */
     public double saturation() {
-        return queue.saturation();
+        return engine.queue.figures().saturation();
     }
 
     /**
@@ -183,12 +133,12 @@ public final class LoadShedder {
      * optional work while it is true, and fewer requests need to be shed.
      */
     public boolean isUnderPressure() {
-        return queue.isUnderPressure();
+        return engine.queue.figures().isUnderPressure();
     }
 
     /** Returns where and why it last began to shed, in the log's words, which may change. */
     public Optional<String> lastReason() {
-        return queue.log.lastReason();
+        return engine.queue.lastReason();
     }
 
     /**
@@ -199,33 +149,12 @@ public final class LoadShedder {
      * @param serverThreads the size of the pool that this thread is from, or 0 if it is from none; a virtual thread is not
      */
     public Admission admit(CallContext context, String route, int serverThreads) {
-        if (!VirtualThreads.isVirtual(Thread.currentThread())) {
-            return await(
-                    Arrival.atServer(context, route, serverThreads, ifMeasurable(RunQueueProbe.OF_THIS_PROCESS::read)));
-        }
-        Admission admission = await(Arrival.atServer(context, route, 0, ifMeasurable(carriers::read)));
-        carriers.onAdmitted();
-        return admission;
-    }
-
-    /** Cores keep real time, which says nothing beside another clock's. */
-    private CoreWait ifMeasurable(Supplier<CoreWait> measure) {
-        return watchesCores ? measure.get() : CoreWait.NONE;
+        return engine.admit(context, route, serverThreads);
     }
 
     /** Like {@link #admit}, without blocking: a refusal arrives through the future. Cancelling it withdraws the request. */
     public CompletableFuture<Admission> admitAsync(CallContext context, String route, int serverThreads) {
-        CompletableFuture<Admission> result = new CompletableFuture<>();
-        Arrival arrival =
-                Arrival.atServer(context, route, serverThreads, ifMeasurable(RunQueueProbe.OF_THIS_PROCESS::read));
-        AsyncWait.enter(queue, time, arrival, result, ticket -> {
-            if (ticket.state != State.RUNNING) {
-                result.completeExceptionally(ticket.refusal(name));
-            } else if (!result.complete(ticket)) {
-                ticket.ignore(); // cancelled as the place was given
-            }
-        });
-        return result;
+        return engine.admitAsync(context, route, serverThreads);
     }
 
     @Override
@@ -270,7 +199,7 @@ public final class LoadShedder {
         /**
          * Lets a call wait at most this long for a place, or less if its deadline is near. By default a call waits as long
          * as its caller would, until one has had to be shed. From then on it waits twice the mean latency, from 100 ms to
-         * 5 s. A {@link Priority#CRITICAL} call stays patient until one of its own priority has been shed, and then waits
+         * 5 s. A {@link Priority#CRITICAL} call keeps the long wait until one of its own priority has been shed, and then waits
          * half as long again as the others.
          */
         public Builder maxWait(Duration wait) {

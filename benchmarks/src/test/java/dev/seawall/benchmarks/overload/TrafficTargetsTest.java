@@ -39,7 +39,7 @@ class TrafficTargetsTest {
         }
     }
 
-    /** With this seed, nearly half the pages get their first request after the jam has formed. */
+    /** With this seed, nearly half the pages get their first request after the overload has formed. */
     @Test
     void rarePagesJoinTheJamOfThePoolThatTheyShare() {
         Traffic traffic = TrafficCases.all().stream()

@@ -1,7 +1,7 @@
-package dev.seawall.shed;
+package dev.seawall.internal.shed;
 
 /** How much was asked of the service in the last second or two, as a share of its limit. Used under the queue's lock. */
-final class Demand {
+final class RecentDemand {
     private static final long PERIOD = 1_000_000_000L;
 
     private Period current = new Period();

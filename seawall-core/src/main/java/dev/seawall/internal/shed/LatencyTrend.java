@@ -1,4 +1,4 @@
-package dev.seawall.shed;
+package dev.seawall.internal.shed;
 
 /**
  * Tells a queue from mere slowness. Behind a queue, a request takes longer in proportion to the requests that it found

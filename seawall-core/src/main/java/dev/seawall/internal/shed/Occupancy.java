@@ -1,4 +1,4 @@
-package dev.seawall.shed;
+package dev.seawall.internal.shed;
 
 /**
  * What requests hold of the server. A request's share is its thread, out of the server's threads, or else its place, out

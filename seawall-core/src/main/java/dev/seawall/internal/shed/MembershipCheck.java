@@ -1,20 +1,20 @@
-package dev.seawall.shed;
+package dev.seawall.internal.shed;
 
-/** Checks whether a route belongs in the jam that it was put in, from its first requests there. */
-final class Membership {
+/** Checks whether a route belongs in the overload group that it was put in, from its first requests there. */
+final class MembershipCheck {
     private static final int FEWEST_SAMPLES = 4;
     private static final int MOST_SAMPLES = 32;
 
     private final double usual;
     private final Mean before = new Mean();
     private final Mean own = new Mean();
-    /** The jam's other routes, between the first of this one's samples and the last. */
+    /** The overload group's other routes, between the first of this one's samples and the last. */
     private final Mean others = new Mean();
 
-    private final Mean jamAtFirst = new Mean();
+    private final Mean groupAtFirst = new Mean();
 
     /** Takes the latency that it joined with, and its usual one if it joined for being slower than that, or else 0. */
-    Membership(double latency, double usual) {
+    MembershipCheck(double latency, double usual) {
         this.usual = usual;
         before.add(latency);
     }
@@ -24,18 +24,18 @@ final class Membership {
         before.add(latency);
     }
 
-    /** Adds a request that ran under the jam's limit, given all the jam's requests up to this one. */
-    void addInJam(double latency, Mean jam) {
+    /** Adds a request that ran under the overload group's limit, given all the overload group's requests up to this one. */
+    void addInGroup(double latency, Mean overload) {
         if (own.count == MOST_SAMPLES) {
             return;
         }
         if (own.count == 0) {
-            jamAtFirst.count = jam.count - 1;
-            jamAtFirst.sum = jam.sum - latency;
+            groupAtFirst.count = overload.count - 1;
+            groupAtFirst.sum = overload.sum - latency;
         }
         own.add(latency);
-        others.count = jam.count - jamAtFirst.count - own.count;
-        others.sum = jam.sum - jamAtFirst.sum - own.sum;
+        others.count = overload.count - groupAtFirst.count - own.count;
+        others.sum = overload.sum - groupAtFirst.sum - own.sum;
     }
 
     boolean needsSamples() {

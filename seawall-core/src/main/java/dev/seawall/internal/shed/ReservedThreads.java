@@ -1,12 +1,10 @@
-package dev.seawall.shed;
+package dev.seawall.internal.shed;
 
 /**
  * Under a fixed limit, keeps some of the server's threads for the more important requests. Once all are taken, requests
  * wait in the container's own queue, where a payment and a probe stand behind every report.
  */
-final class ReservedThreads {
-    private ReservedThreads() {}
-
+record ReservedThreads(int serverThreads) implements ShedCause {
     static boolean wouldTakeOne(AdmissionTicket ticket, Occupancy server) {
         int percent = switch (ticket.priority) {
             case CRITICAL -> 90;
@@ -19,7 +17,8 @@ final class ReservedThreads {
                 && server.share() + ticket.threadShare > Occupancy.WHOLE / 100 * percent;
     }
 
-    static String describe(int serverThreads) {
+    @Override
+    public String describe() {
         return "on all routes, to keep some of " + serverThreads
                 + " server threads free. If the server has another number, give it to the filter's serverThreads";
     }

@@ -1,5 +1,6 @@
-package dev.seawall.shed;
+package dev.seawall.internal.shed;
 
+import dev.seawall.internal.GuardedBy;
 import java.util.Arrays;
 import java.util.concurrent.ForkJoinPool;
 import java.util.concurrent.ForkJoinWorkerThread;
@@ -14,14 +15,25 @@ final class CarrierQueue {
     private static final int REQUESTS_TO_LAST = 4;
     private static final int MOST_PLATFORM_THREADS = 100_000;
 
+    @GuardedBy("this")
     private @Nullable ForkJoinPool scheduler;
+
+    @GuardedBy("this")
     private boolean searched;
+
+    @GuardedBy("this")
     private long queued;
+
+    @GuardedBy("this")
     private int foundItLong;
     /** When a request was last admitted with others behind it; null if the queue has been empty since. */
+    @GuardedBy("this")
     private @Nullable Long lastAdmitted;
 
+    @GuardedBy("this")
     private double meanGap;
+
+    @GuardedBy("this")
     private int gaps;
 
     synchronized CoreWait read() {

@@ -1,4 +1,4 @@
-package dev.seawall.shed;
+package dev.seawall.internal.shed;
 
 import dev.seawall.internal.Daemons;
 import java.util.concurrent.atomic.AtomicBoolean;

@@ -1,4 +1,4 @@
-package dev.seawall.shed;
+package dev.seawall.internal.shed;
 
 import static java.util.Objects.requireNonNull;
 
@@ -22,11 +22,12 @@ final class AdmissionTicket implements Admission {
     }
 
     private final AdmissionQueue queue;
+    private final Occupancy server;
     final Priority priority;
     /** Called once, outside the lock, if the ticket has queued and stops waiting. It must not block. */
     final Runnable wake;
 
-    Route route;
+    RouteStats route;
     /** Its part of the server's threads, or 0 if it holds none of them. */
     long threadShare;
 
@@ -51,10 +52,17 @@ final class AdmissionTicket implements Admission {
     @Nullable
     AdmissionTicket newer;
 
-    AdmissionTicket(AdmissionQueue queue, Route route, Priority priority, long placeShare, Runnable wake) {
+    AdmissionTicket(
+            AdmissionQueue queue,
+            Occupancy server,
+            RouteStats route,
+            Priority priority,
+            long placeShare,
+            Runnable wake) {
         this.route = route;
         this.placeShare = placeShare;
         this.queue = queue;
+        this.server = server;
         this.priority = priority;
         this.wake = wake;
     }
@@ -68,7 +76,7 @@ final class AdmissionTicket implements Admission {
         waitingIn = group;
         group.waiters.add(this);
         group.held.waitingShare += threadShare;
-        queue.server.waitingShare += threadShare;
+        server.waitingShare += threadShare;
     }
 
     /** Returns the group whose queue it has left. */
@@ -77,7 +85,7 @@ final class AdmissionTicket implements Admission {
         waitingIn = null;
         group.waiters.remove(this, shed);
         group.held.waitingShare -= threadShare;
-        queue.server.waitingShare -= threadShare;
+        server.waitingShare -= threadShare;
         return group;
     }
 

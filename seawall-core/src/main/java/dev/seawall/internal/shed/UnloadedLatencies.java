@@ -1,14 +1,14 @@
-package dev.seawall.shed;
+package dev.seawall.internal.shed;
 
-import dev.seawall.shed.Window.Kind;
+import dev.seawall.internal.shed.SampleWindow.Kind;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 
-/** How long each kind of a jam's requests takes when it does not queue for anything. */
-final class Baseline {
+/** How long each kind of an overload group's requests takes when it does not queue for anything. */
+final class UnloadedLatencies {
     /** In a measurement, this many new samples weigh as much as the old figure. */
-    private static final int INERTIA = 4;
+    private static final int OLD_FIGURE_WEIGHT = 4;
     /** A figure from fewer samples is still being learned. */
     private static final int RELIABLE = 24;
 
@@ -21,15 +21,15 @@ final class Baseline {
     }
 
     /** Takes the figures from a window below the capacity. Kinds that it lacks change as the others have. */
-    void replace(Window unloaded) {
+    void replace(SampleWindow unloaded) {
         double change = ratio(unloaded);
-        latencies.keySet().removeIf(kind -> !(kind.route().group instanceof Jam));
+        latencies.keySet().removeIf(kind -> !(kind.route().group instanceof OverloadGroup));
         latencies.values().forEach(known -> known.sum *= change);
-        unloaded.kinds.forEach((kind, seen) -> blend(kind, seen, seen.value(), INERTIA, seen.count));
+        unloaded.kinds.forEach((kind, seen) -> blend(kind, seen, seen.value(), OLD_FIGURE_WEIGHT, seen.count));
     }
 
     /** Takes from any window what load cannot explain: a new kind's figure, or one clearly below the old. */
-    void refine(Window window) {
+    void refine(SampleWindow window) {
         double queueing = queueingIn(window);
         window.kinds.forEach((kind, seen) -> {
             Mean known = latencies.get(kind);
@@ -42,21 +42,21 @@ final class Baseline {
                         RELIABLE,
                         Math.min(seen.count, RELIABLE / 4));
             } else if (seen.value() < CLEARLY_FASTER * known.value()) {
-                blend(kind, seen, seen.value(), 16 * INERTIA, 0);
+                blend(kind, seen, seen.value(), 16 * OLD_FIGURE_WEIGHT, 0);
             }
         });
     }
 
-    private void blend(Kind kind, Mean seen, double latency, int inertia, long credit) {
+    private void blend(Kind kind, Mean seen, double latency, int oldWeight, long credit) {
         Mean known = latencies.computeIfAbsent(kind, first -> new Mean());
-        long weight = known.count < RELIABLE ? Math.min(known.count, inertia) : inertia;
+        long weight = known.count < RELIABLE ? Math.min(known.count, oldWeight) : oldWeight;
         double blended = (weight * known.value() + seen.count * latency) / (weight + seen.count);
         known.count = Math.min(RELIABLE, known.count + credit);
         known.sum = blended * known.count;
     }
 
     /** Returns the mean time that the window's requests queued, going by the kinds that are known best. */
-    private double queueingIn(Window window) {
+    private double queueingIn(SampleWindow window) {
         Mean byReliable = new Mean();
         Mean byAll = new Mean();
         window.kinds.forEach((kind, seen) -> {
@@ -72,11 +72,11 @@ final class Baseline {
     }
 
     /** Returns how many times longer the window's requests took than they would have unloaded; at least 1. */
-    double stretch(Window window) {
+    double latencyOverUnloaded(SampleWindow window) {
         return Math.max(1, ratio(window));
     }
 
-    private double ratio(Window window) {
+    private double ratio(SampleWindow window) {
         double actual = 0;
         double unloaded = 0;
         for (Map.Entry<Kind, Mean> seen : window.kinds.entrySet()) {

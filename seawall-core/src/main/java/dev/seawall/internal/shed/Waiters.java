@@ -1,4 +1,4 @@
-package dev.seawall.shed;
+package dev.seawall.internal.shed;
 
 import dev.seawall.Priority;
 import java.util.ArrayList;
@@ -83,7 +83,7 @@ final class Waiters {
         return null;
     }
 
-    List<AdmissionTicket> of(Route route) {
+    List<AdmissionTicket> of(RouteStats route) {
         List<AdmissionTicket> found = new ArrayList<>();
         for (Line line : lines) {
             for (AdmissionTicket ticket = line.oldest; ticket != null; ticket = ticket.newer) {
@@ -100,7 +100,7 @@ final class Waiters {
     }
 
     /** Whether a more important line stands, and so takes every place that comes free. */
-    boolean isHopeless(Priority priority) {
+    boolean isBehindAStandingLine(Priority priority) {
         for (int i = 0; i < priority.ordinal(); i++) {
             if (lines[i].standing) {
                 return true;

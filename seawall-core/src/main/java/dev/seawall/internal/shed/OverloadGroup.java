@@ -1,7 +1,7 @@
-package dev.seawall.shed;
+package dev.seawall.internal.shed;
 
 import static dev.seawall.internal.Nanos.NEVER;
-import static dev.seawall.shed.Occupancy.WHOLE;
+import static dev.seawall.internal.shed.Occupancy.WHOLE;
 
 import dev.seawall.Priority;
 import java.util.ArrayList;
@@ -12,11 +12,11 @@ import java.util.List;
  * as long as their callers would wait anyway, so a burst that fits loses nothing. Once it has had to refuse one, waits are
  * short.
  */
-final class Jam extends RouteGroup {
-    /** What requests may hold in all. The rest is for probes, the container's own work, and the next burst. */
+final class OverloadGroup extends RouteGroup {
+    /** The share of the server that all requests together may hold. The rest is for probes, the container's own work, and the next burst. */
     static final long USABLE = WHOLE / 100 * 90;
-    /** What a jam may hold however much the others do. Less than this is not worth a jam. */
-    static final long LEAST_ROOM = WHOLE / 100 * 5;
+    /** A group may always hold this share of the server. Routes that hold less are not made into a group. */
+    static final long LEAST_ALLOWED_SHARE = WHOLE / 100 * 5;
 
     private static final long CEILING = WHOLE / 100 * 96;
     private static final long SECOND = 1_000_000_000L;
@@ -24,26 +24,26 @@ final class Jam extends RouteGroup {
     private static final double NANOS_TO_FORGET_PEAK = 60e9;
     private static final int STARTS_BETWEEN_SAMPLES = 50;
 
-    final List<Route> routes = new ArrayList<>();
-    /** Of all its requests so far. */
+    final List<RouteStats> routes = new ArrayList<>();
+    /** The mean latency of all its requests so far. */
     final Mean latencies = new Mean();
 
     boolean isForCores;
     private final Occupancy server;
-    private final JamLimit limit;
+    private final AdaptiveLimit limit;
     private final String evidence;
     /** How long the server can go with no free thread before callers give up. */
-    private final long tolerance;
+    private final long allowedThreadWait;
 
     private final long began;
-    /** For a jam that ran out of threads before its queue could show. */
+    /** Finds a queue later on, if the group was formed for lack of threads before latency could show one. */
     private final LatencyTrend trend = new LatencyTrend();
 
     private double latest;
     private double usual;
     private double othersPeak;
     /** The share that it may hold: what the other routes have not needed lately. */
-    private long room;
+    private long allowedShare;
 
     private long lastSuccess;
     private long lastEnd;
@@ -54,21 +54,27 @@ final class Jam extends RouteGroup {
     private long probeGap = SECOND;
     private int startsSinceSample;
 
-    Jam(ShedderSettings settings, Occupancy server, String evidence, Route lead, long tolerance, long now) {
+    OverloadGroup(
+            ShedderSettings settings,
+            Occupancy server,
+            String evidence,
+            RouteStats leadRoute,
+            long allowedThreadWait,
+            long now) {
         super(settings);
         this.server = server;
-        this.limit = new JamLimit(settings.minLimit(), settings.maxLimit());
+        this.limit = new AdaptiveLimit(settings.minLimit(), settings.maxLimit());
         this.evidence = evidence;
-        this.tolerance = tolerance;
+        this.allowedThreadWait = allowedThreadWait;
         began = now;
-        latest = lead.currentLatency(now);
-        lastSuccess = Math.max(lead.lastSuccess, now - (long) lead.ageOfTheOldest(now));
+        latest = leadRoute.currentLatency(now);
+        lastSuccess = Math.max(leadRoute.lastSuccess, now - (long) leadRoute.ageOfTheOldest(now));
         lastEnd = now;
-        meanLatency = lead.usualLatency();
+        meanLatency = leadRoute.usualLatency();
         latencySamples = 1;
     }
 
-    JamLimit learnedLimit() {
+    AdaptiveLimit learnedLimit() {
         return limit;
     }
 
@@ -77,23 +83,24 @@ final class Jam extends RouteGroup {
         return limit.current();
     }
 
-    /** Returns how many may run, by the limit and by its room on the server. */
+    /** Returns how many may run, by the limit and by its allowed share of the server. */
     int places() {
         return held.runningShare == 0
                 ? limit()
                 : (int) Math.max(
                         settings.minLimit(),
-                        Math.min(limit(), Math.round((double) room * held.running / held.runningShare)));
+                        Math.min(limit(), Math.round((double) allowedShare * held.running / held.runningShare)));
     }
 
-    /** Takes the share of the server that all requests together may hold. */
+    /** Brings the group up to date. {@code usable} is the share of the server that all requests together may hold. */
     void passTime(long nanos, long usable, long now) {
         limit.onBusy(held.running, waiters.size() > 0, nanos);
         othersPeak = Math.max(
                 (double) (server.share() - held.share()), othersPeak * Math.max(0, 1 - nanos / NANOS_TO_FORGET_PEAK));
-        room = Math.max(
-                Math.min(LEAST_ROOM, CEILING - (server.runningShare - held.runningShare)), usable - (long) othersPeak);
-        if (held.share() < room) {
+        allowedShare = Math.max(
+                Math.min(LEAST_ALLOWED_SHARE, CEILING - (server.runningShare - held.runningShare)),
+                usable - (long) othersPeak);
+        if (held.share() < allowedShare) {
             crowdedSince = NEVER;
         } else if (crowdedSince == NEVER) {
             crowdedSince = now;
@@ -108,10 +115,10 @@ final class Jam extends RouteGroup {
     }
 
     private double longestSilence() {
-        return Math.max((double) Math.max(SECOND, tolerance), 2 * meanLatency);
+        return Math.max((double) Math.max(SECOND, allowedThreadWait), 2 * meanLatency);
     }
 
-    /** Whether nothing succeeds, as when a dependency hangs. What it holds will not come back for the asking. */
+    /** Whether nothing succeeds, as when a dependency hangs. Refusing more requests will not free the threads that it holds. */
     boolean isStalled() {
         return stalledSince != NEVER;
     }
@@ -122,13 +129,13 @@ final class Jam extends RouteGroup {
 
     @Override
     boolean hasPlace(AdmissionTicket ticket, long now) {
-        // Priority needs a queue, and the queue needs threads.
-        long runningRoom = isShedding(now) && ticket.threadShare > 0 ? room / 10 * 9 : room;
+        // Priority only works among waiters, and each holds a thread, so a tenth of the share is kept for them.
+        long allowedRunningShare = isShedding(now) && ticket.threadShare > 0 ? allowedShare / 10 * 9 : allowedShare;
         return held.running < settings.minLimit()
-                || (held.running < limit.current() && held.runningShare < runningRoom);
+                || (held.running < limit.current() && held.runningShare < allowedRunningShare);
     }
 
-    /** Whether to let a request past the limit, because only an answer can show that its route may leave the jam. */
+    /** Whether to let a request past the limit, because only an answer can show that its route may leave the overload group. */
     boolean takesAsProbe(AdmissionTicket ticket, long now) {
         if (server.runningShare >= CEILING) {
             return false;
@@ -137,11 +144,11 @@ final class Jam extends RouteGroup {
             return true;
         }
         if (isStalled() && now >= nextProbe) {
-            probeGap *= 2; // each may be stuck for good
+            probeGap *= 2; // each probe may hang and keep its thread, so they become rarer
             nextProbe = now + probeGap;
             return true;
         }
-        Route route = ticket.route;
+        RouteStats route = ticket.route;
         if (!isStalled()
                 && routes.size() > 1
                 && route.membership.needsSamples()
@@ -156,22 +163,23 @@ final class Jam extends RouteGroup {
 
     @Override
     boolean needsThreadsBack(long newcomer, long now) {
-        return held.share() + newcomer > room && (isShedding(now) || isStalled() || now - crowdedSince > tolerance);
+        return held.share() + newcomer > allowedShare
+                && (isShedding(now) || isStalled() || now - crowdedSince > allowedThreadWait);
     }
 
     @Override
     long allowedWait(AdmissionTicket ticket, long now) {
-        long patience = (long) ticket.route.patience();
+        long allowedQueueTime = (long) ticket.route.allowedQueueTime();
         if (settings.maxWait() != ShedderSettings.AUTOMATIC) {
             return settings.maxWait();
         }
-        // Critical requests stay patient for as long as their own line clears.
+        // Critical requests keep the long wait until one of their own priority has been shed.
         if (isShedding(now) && (ticket.priority != Priority.CRITICAL || waiters.stands(Priority.CRITICAL))) {
             return usualWait(ticket.priority);
         }
         return ticket.threadShare == 0 || crowdedSince == NEVER || isShedding(now)
-                ? patience
-                : Math.min(patience, crowdedSince + tolerance - now);
+                ? allowedQueueTime
+                : Math.min(allowedQueueTime, crowdedSince + allowedThreadWait - now);
     }
 
     @Override
@@ -202,7 +210,7 @@ final class Jam extends RouteGroup {
         if (!timedOut && !limit.hasBegunMeasuring()) {
             trend.add(ticket.foundInGroup, (double) latency, now);
             double predicted = trend.predict(held.running, now);
-            if (predicted > (isShedding(now) ? 3 * ticket.route.usualLatency() : ticket.route.patience() / 2)) {
+            if (predicted > (isShedding(now) ? 3 * ticket.route.usualLatency() : ticket.route.allowedQueueTime() / 2)) {
                 measure(held.running / predicted);
             }
         }
@@ -212,8 +220,9 @@ final class Jam extends RouteGroup {
     void measure(double throughput) {
         forgetBacklog();
         // After a slow start the usual latency is far too high, and a guess that is too low costs much less.
-        double patience = routes.stream().mapToDouble(Route::patience).max().orElse(usual);
-        limit.measureFrom(throughput * Math.min(usual, patience / 8));
+        double allowedQueueTime =
+                routes.stream().mapToDouble(RouteStats::allowedQueueTime).max().orElse(usual);
+        limit.measureFrom(throughput * Math.min(usual, allowedQueueTime / 8));
     }
 
     void measureCores(int cores) {
@@ -224,7 +233,7 @@ final class Jam extends RouteGroup {
 
     private void forgetBacklog() {
         usual = routes.stream()
-                .mapToDouble(Route::usualLatency)
+                .mapToDouble(RouteStats::usualLatency)
                 .filter(known -> known > 0)
                 .min()
                 .orElse(latest);
@@ -232,7 +241,7 @@ final class Jam extends RouteGroup {
         latencySamples = 1;
     }
 
-    /** Whether a long queue stands behind the limit: one from before the jam was found, or made by routes outside it. */
+    /** Whether a long queue stands behind the limit: one from before the overload group was found, or made by routes outside it. */
     boolean hasBacklog() {
         double unloaded =
                 Double.isFinite(limit.unloadedLatency()) ? Math.min(limit.unloadedLatency(), 2 * usual) : usual;
@@ -244,7 +253,7 @@ final class Jam extends RouteGroup {
         return hasBacklog() && latency > latest / 2 && latency < latest * 3;
     }
 
-    /** Whether this request began after the jam stalled. If it has succeeded, those before it are stuck for good. */
+    /** Whether this request began after the overload group stalled. If it has succeeded, those before it are stuck for good. */
     boolean beganInStall(AdmissionTicket ticket) {
         return ticket.start >= stalledSince;
     }
@@ -262,16 +271,16 @@ final class Jam extends RouteGroup {
         if (routes.isEmpty()) {
             return true;
         }
-        boolean threadsToSpare = held.runningShare < room / 2;
+        boolean threadsToSpare = held.runningShare < allowedShare / 2;
         if (threadsToSpare && now - lastEnd > 2 * longestSilence()) {
             return true; // stuck requests have every place, so the limit would only starve the routes that still work
         }
-        boolean calm = waiters.size() == 0 && held.running < limit.current() && held.share() < room;
-        return calm && (lastShed < 0 ? now - began > tolerance : now - lastShed > REMEMBERED_NANOS);
+        boolean calm = waiters.size() == 0 && held.running < limit.current() && held.share() < allowedShare;
+        return calm && (lastShed < 0 ? now - began > allowedThreadWait : now - lastShed > REMEMBERED_NANOS);
     }
 
     @Override
-    String describe() {
+    public String describe() {
         return "on " + SheddingLog.namesOf(routes) + ", because " + evidence;
     }
 }

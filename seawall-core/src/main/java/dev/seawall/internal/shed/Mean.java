@@ -1,4 +1,4 @@
-package dev.seawall.shed;
+package dev.seawall.internal.shed;
 
 /** The mean of some latencies. */
 final class Mean {

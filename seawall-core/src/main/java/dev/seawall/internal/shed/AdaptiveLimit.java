@@ -1,19 +1,19 @@
-package dev.seawall.shed;
+package dev.seawall.internal.shed;
 
 import dev.seawall.Priority;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Finds how many of a jam's requests can be worked on at once, its <i>capacity</i>, and allows 40% more.
+ * Finds how many of an overload group's requests can be worked on at once, its <i>capacity</i>, and allows 40% more.
  *
- * <p>Beyond the capacity, requests only queue, and latency stretches in proportion. So the capacity is the number running
- * divided by the stretch, which is latency over unloaded latency. While nothing stretches, that makes the limit grow.
+ * <p>Beyond the capacity, requests only queue, and latency grows in proportion. So the capacity is the number running
+ * divided by the ratio of latency to unloaded latency. While that ratio stays near 1, the limit grows.
  *
  * <p>An overloaded service never shows its unloaded latency, so it is <i>measured</i>: at the start, now and then, and
  * when the capacity seems to have dropped, the limit goes below the capacity for one window. If latency falls in step,
  * that was still too high, and it goes lower.
  */
-final class JamLimit {
+final class AdaptiveLimit {
     private static final double HEADROOM = 1.4;
     /** Keeps a narrow service busy through the noise in its few samples. */
     private static final int SLACK = 1;
@@ -26,7 +26,7 @@ final class JamLimit {
     /** Measuring costs up to a quarter of the throughput, so at this spacing it costs about 1% in all. */
     private static final int MEASUREMENT_SPACING = 25;
 
-    private static final double UNSTRETCHED = 1.2;
+    private static final double QUEUEING_LATENCY_RATIO = 1.2;
     private static final double SMOOTHING = 0.3;
     private static final int FEWEST_SAMPLES = 24;
     private static final int MOST_SAMPLES = 200;
@@ -37,8 +37,8 @@ final class JamLimit {
 
     private final int min;
     private final int max;
-    private final Baseline baseline = new Baseline();
-    private Window window = new Window();
+    private final UnloadedLatencies unloadedLatencies = new UnloadedLatencies();
+    private SampleWindow window = new SampleWindow();
     private int lowestMeasured = LOWEST_MEASURED;
     private int limit;
     private double capacity;
@@ -46,12 +46,12 @@ final class JamLimit {
     private double unloadedLatency = Double.POSITIVE_INFINITY;
     private long nanosUntilMeasuring;
     private double relativeVariance = 0.3;
-    private boolean wasStretched;
+    private boolean wasQueueing;
     private @Nullable Measurement measurement;
 
     private static final class Measurement {
-        /** The window to compare with. */
-        final Window loaded;
+        /** The samples from under load, which the measurement is compared with. */
+        final SampleWindow loaded;
 
         int level;
         /** The backlog that it found is still ending, and makes up the loaded window. */
@@ -60,17 +60,17 @@ final class JamLimit {
         int endsToSettle;
 
         long nanosAtLevel;
-        /** Some requests may time out at any level. */
+        /** How often timeouts may make it try again. It is bounded, since some requests time out at any level. */
         int attemptsLeft = 3;
 
         double latencyAtLastLevel = Double.POSITIVE_INFINITY;
 
-        Measurement(Window loaded) {
+        Measurement(SampleWindow loaded) {
             this.loaded = loaded;
         }
     }
 
-    JamLimit(int min, int max) {
+    AdaptiveLimit(int min, int max) {
         this.min = min;
         this.max = max;
         setCapacity(max);
@@ -81,7 +81,7 @@ final class JamLimit {
     }
 
     boolean hasBegunMeasuring() {
-        return measurement != null || baseline.isKnown();
+        return measurement != null || unloadedLatencies.isKnown();
     }
 
     /** Returns the mean latency when it last measured, or infinity. */
@@ -96,7 +96,7 @@ final class JamLimit {
 
     /** Measures the capacity of a service that has a backlog, starting from a guess. */
     void measureFrom(double guess) {
-        Measurement first = new Measurement(new Window());
+        Measurement first = new Measurement(new SampleWindow());
         first.draining = true;
         goDown(first, guess);
         measuredCapacity = 0;
@@ -124,7 +124,7 @@ final class JamLimit {
         if (current.draining) {
             current.loaded.addBusy(running, othersWait, nanos);
             current.draining = running > current.level;
-            window = new Window();
+            window = new SampleWindow();
         } else if (running <= current.level) {
             current.nanosAtLevel += nanos;
         }
@@ -148,16 +148,16 @@ final class JamLimit {
         if (current.nanosAtLevel > 0 && latency >= current.nanosAtLevel) {
             current.endsToSettle--;
         }
-        window = new Window();
+        window = new SampleWindow();
         return true;
     }
 
-    void onSample(Route route, Priority priority, long latency, boolean timedOut) {
+    void onSample(RouteStats route, Priority priority, long latency, boolean timedOut) {
         if (timedOut && latency < route.usualLatency()) {
-            return; // the caller was impatient; the service was not slow
+            return; // the caller's deadline was short; the service was not slow
         }
         Measurement current = measurement;
-        Window.Kind kind = new Window.Kind(route, priority);
+        SampleWindow.Kind kind = new SampleWindow.Kind(route, priority);
         if (current != null && current.draining) {
             current.loaded.add(kind, latency, timedOut);
             return;
@@ -167,13 +167,13 @@ final class JamLimit {
         }
         window.add(kind, current == null ? latency : Math.min(latency, current.nanosAtLevel), timedOut);
         if (isComplete(window)) {
-            Window closed = window;
-            window = new Window();
+            SampleWindow closed = window;
+            window = new SampleWindow();
 
             if (current == null) {
                 judge(closed);
             } else {
-                judge(closed, current, route.patience());
+                judge(closed, current, route.allowedQueueTime());
             }
         }
     }
@@ -182,7 +182,7 @@ final class JamLimit {
      * Slow requests end last, so a window must outlast them. The samples needed come from past windows: one that had met no
      * costly request yet would look precise, and end early.
      */
-    private boolean isComplete(Window open) {
+    private boolean isComplete(SampleWindow open) {
         double needed =
                 Math.max(FEWEST_SAMPLES, Math.min(MOST_SAMPLES, relativeVariance / (WANTED_ERROR * WANTED_ERROR)));
         boolean enough =
@@ -190,43 +190,44 @@ final class JamLimit {
         return enough && open.nanos() >= Math.max(SHORTEST_WINDOW_NANOS, 2 * open.meanLatency());
     }
 
-    private void learnVariance(Window closed) {
-        double stretch = baseline.stretch(closed); // queueing adds to the mean, and so hides the spread
-        double seen = Math.min(4, closed.relativeVariance() * stretch * stretch);
+    private void learnVariance(SampleWindow closed) {
+        double latencyOverUnloaded =
+                unloadedLatencies.latencyOverUnloaded(closed); // queueing adds to the mean, and so hides the spread
+        double seen = Math.min(4, closed.relativeVariance() * latencyOverUnloaded * latencyOverUnloaded);
         relativeVariance += (seen - relativeVariance) * closed.samples() / (closed.samples() + 2.0 * MOST_SAMPLES);
     }
 
-    private void judge(Window closed) {
+    private void judge(SampleWindow closed) {
         double running = closed.meanRunning();
         boolean full = closed.othersWaitedThroughout() || running >= 0.9 * limit;
         if (closed.nearlyAllTimedOut()) {
             setCapacity(Math.min(capacity, running) / 2);
             return;
         }
-        if (!baseline.isKnown()) {
+        if (!unloadedLatencies.isKnown()) {
             if (closed.shed) {
                 capacity = running;
                 measure(closed, 0.6 * running);
             }
             return;
         }
-        baseline.refine(closed);
+        unloadedLatencies.refine(closed);
         learnVariance(closed);
-        double seen = Math.min(running, closed.steadyRunning()) / baseline.stretch(closed);
-        boolean stretched = baseline.stretch(closed) >= UNSTRETCHED;
-        if (!stretched || !full) {
+        double seen = Math.min(running, closed.steadyRunning()) / unloadedLatencies.latencyOverUnloaded(closed);
+        boolean isQueueing = unloadedLatencies.latencyOverUnloaded(closed) >= QUEUEING_LATENCY_RATIO;
+        if (!isQueueing || !full) {
             // One quick window may be luck; two in a row are room to grow.
-            setCapacity(Math.max(capacity, wasStretched && full ? capacity + SMOOTHING * (seen - capacity) : seen));
-        } else if (wasStretched
+            setCapacity(Math.max(capacity, wasQueueing && full ? capacity + SMOOTHING * (seen - capacity) : seen));
+        } else if (wasQueueing
                 && (nanosUntilMeasuring == 0 || seen < 0.6 * capacity || capacity < 0.75 * measuredCapacity)) {
             measure(closed, MEASURING_SHARE * Math.min(capacity, (running - SLACK) / HEADROOM));
-        } else if (wasStretched) {
+        } else if (wasQueueing) {
             setCapacity(capacity + SMOOTHING * (seen - capacity));
         }
-        wasStretched = stretched && full;
+        wasQueueing = isQueueing && full;
     }
 
-    private void measure(Window loaded, double level) {
+    private void measure(SampleWindow loaded, double level) {
         measurement = new Measurement(loaded);
         goDown(measurement, level);
     }
@@ -241,7 +242,7 @@ final class JamLimit {
         return (int) Math.min(max, Math.max(Math.max(min, lowestMeasured), Math.round(wanted)));
     }
 
-    private void judge(Window closed, Measurement current, double patience) {
+    private void judge(SampleWindow closed, Measurement current, double allowedQueueTime) {
         if (closed.meanRunning() < 0.25 * current.level) {
             // The load went away, or a breaker opened: quick requests say nothing of the slow ones.
             endMeasurement(capacity);
@@ -252,14 +253,13 @@ final class JamLimit {
             goDown(current, closed.nearlyAllTimedOut() ? current.level / 2.0 : current.level);
             return;
         }
-        baseline.replace(closed);
+        unloadedLatencies.replace(closed);
         learnVariance(closed);
-        double seen = current.loaded.steadyRunning() / baseline.stretch(current.loaded);
+        double seen = current.loaded.steadyRunning() / unloadedLatencies.latencyOverUnloaded(current.loaded);
         boolean isFirst = measuredCapacity == 0;
-        // To take a latency near the deadline for the unloaded one would make every request late, so it is doubted once
-        // more.
+        // Taking a latency near the deadline for the unloaded one would make every request late, so it looks lower.
         boolean doubtful = isFirst
-                && closed.meanLatency() > patience / 3
+                && closed.meanLatency() > allowedQueueTime / 3
                 && closed.meanLatency() < 0.75 * current.latencyAtLastLevel;
         current.latencyAtLastLevel = closed.meanLatency();
         if (doubtful && current.level > levelOf(0)) {
@@ -275,7 +275,7 @@ final class JamLimit {
             boolean expected = isFirst ? seen < HEADROOM * capacity : closed.meanLatency() < HEADROOM * unloadedLatency;
             unloadedLatency = closed.meanLatency();
             // The loaded window may be partly from before a slowdown, and growth makes up for a figure that is too low.
-            endMeasurement(isFirst ? seen : Math.min(seen, UNSTRETCHED * measuredCapacity));
+            endMeasurement(isFirst ? seen : Math.min(seen, QUEUEING_LATENCY_RATIO * measuredCapacity));
             nanosUntilMeasuring = expected
                     ? Math.max(nanosUntilMeasuring, MEASUREMENT_SPACING * current.nanosAtLevel)
                     : 3 * current.nanosAtLevel;
@@ -286,9 +286,9 @@ final class JamLimit {
         nanosUntilMeasuring = LEAST_NANOS_BETWEEN_MEASUREMENTS;
         setCapacity(found);
         measuredCapacity = capacity;
-        wasStretched = false;
+        wasQueueing = false;
         measurement = null;
-        window = new Window();
+        window = new SampleWindow();
     }
 
     private void setCapacity(double estimate) {

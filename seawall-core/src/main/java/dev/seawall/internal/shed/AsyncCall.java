@@ -1,4 +1,4 @@
-package dev.seawall.shed;
+package dev.seawall.internal.shed;
 
 import dev.seawall.CallContext;
 import dev.seawall.Registration;
@@ -8,7 +8,7 @@ import dev.seawall.internal.CarriedContext;
 import dev.seawall.internal.ContextualFuture;
 import dev.seawall.internal.Daemons;
 import dev.seawall.internal.Nanos;
-import dev.seawall.shed.AdmissionTicket.State;
+import dev.seawall.internal.shed.AdmissionTicket.State;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
@@ -66,7 +66,7 @@ final class AsyncCall<T extends @Nullable Object> {
             stage = Objects.requireNonNull(work.call(), "The work returned null instead of a stage");
         } catch (InterruptedException interrupted) {
             Thread.currentThread().interrupt();
-            stage = CompletableFuture.failedFuture(LoadShedder.cancelled(name, interrupted));
+            stage = CompletableFuture.failedFuture(ShedderEngine.cancelled(name, interrupted));
         } catch (Throwable thrown) {
             stage = CompletableFuture.failedFuture(thrown);
         }

@@ -1,6 +1,7 @@
-package dev.seawall.shed;
+package dev.seawall.internal.shed;
 
 import dev.seawall.TimeSource;
+import dev.seawall.internal.GuardedBy;
 import dev.seawall.internal.Logs;
 import dev.seawall.internal.Nanos;
 import java.lang.System.Logger.Level;
@@ -10,26 +11,34 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Logs one line when shedding starts, with the routes and the evidence, and one when it has stopped. */
 final class SheddingLog {
-    private static final System.Logger LOG = Logs.named(LoadShedder.class.getName());
+    private static final System.Logger LOG = Logs.named("dev.seawall.shed.LoadShedder");
     private static final long QUIET_NANOS = 10_000_000_000L;
     private static final int MOST_CAUSES = 8;
     private static final int MOST_NAMES = 10;
 
     private final String name;
     private final TimeSource time;
-    /** Those named since shedding started. Empty while nothing is shed. */
-    private final Set<Object> causes = new HashSet<>();
+    /** The causes that have been logged since shedding started. It is empty while nothing is shed. */
+    @GuardedBy("this")
+    private final Set<ShedCause> causes = new HashSet<>();
 
+    @GuardedBy("this")
     private final Map<String, Long> shedByRoute = new LinkedHashMap<>();
+
+    @GuardedBy("this")
     private long first;
+
+    @GuardedBy("this")
     private long last;
+
+    @GuardedBy("this")
     private long total;
+
     private volatile @Nullable String lastReason;
 
     SheddingLog(String name, TimeSource time) {
@@ -38,7 +47,7 @@ final class SheddingLog {
     }
 
     /** Counts a refusal. Returns the logging that is due, if any, for the caller to run outside its lock. */
-    synchronized @Nullable Runnable onShed(Route route, Object cause, Supplier<String> description, long now) {
+    synchronized @Nullable Runnable onShed(RouteStats route, ShedCause cause, long now) {
         boolean starts = causes.isEmpty();
         first = starts ? now : first;
         last = now;
@@ -49,7 +58,7 @@ final class SheddingLog {
         if (causes.size() == MOST_CAUSES || !causes.add(cause)) {
             return null;
         }
-        String reason = description.get();
+        String reason = cause.describe();
         lastReason = reason;
         String line =
                 "Load shedder '" + name + "' " + (starts ? "started" : "is also") + " shedding requests " + reason;
@@ -87,7 +96,7 @@ final class SheddingLog {
         LOG.log(Level.INFO, line);
     }
 
-    static String namesOf(List<Route> routes) {
+    static String namesOf(List<RouteStats> routes) {
         return routes.stream()
                         .limit(MOST_NAMES)
                         .map(route -> Logs.quote(route.name))

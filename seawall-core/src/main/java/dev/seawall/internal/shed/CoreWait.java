@@ -1,4 +1,4 @@
-package dev.seawall.shed;
+package dev.seawall.internal.shed;
 
 /**
  * How long work that is ready to run waits for a core. Much of that wait comes before a request reaches the shedder, so

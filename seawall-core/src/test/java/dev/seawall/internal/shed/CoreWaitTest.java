@@ -1,4 +1,4 @@
-package dev.seawall.shed;
+package dev.seawall.internal.shed;
 
 import static dev.seawall.Priority.CRITICAL;
 import static dev.seawall.Priority.NORMAL;
@@ -25,13 +25,13 @@ import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
 
 class CoreWaitTest {
-    private static final double PATIENCE = 1e9;
+    private static final double ALLOWED_WAIT = 1e9;
     private static final long MILLI = 1_000_000;
 
     private final CoreShortage shortage = new CoreShortage();
 
     private boolean refuses(Priority priority, long waitMillis, boolean lasting, long atMillis) {
-        return shortage.refuses(priority, PATIENCE, new CoreWait(waitMillis * MILLI, lasting), atMillis * MILLI);
+        return shortage.refuses(priority, ALLOWED_WAIT, new CoreWait(waitMillis * MILLI, lasting), atMillis * MILLI);
     }
 
     @Test

@@ -1,9 +1,9 @@
-package dev.seawall.shed;
+package dev.seawall.internal.shed;
 
 /** What a shedder's builder was told. Times are in nanoseconds. */
-record ShedderSettings(String name, int minLimit, int maxLimit, int maxQueued, long maxWait) {
+public record ShedderSettings(String name, int minLimit, int maxLimit, int maxQueued, long maxWait) {
     /** The {@code maxWait} that follows the service's latency. */
-    static final long AUTOMATIC = -1;
+    public static final long AUTOMATIC = -1;
 
     boolean isFixed() {
         return minLimit == maxLimit;

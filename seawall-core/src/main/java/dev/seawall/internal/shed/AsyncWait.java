@@ -1,8 +1,8 @@
-package dev.seawall.shed;
+package dev.seawall.internal.shed;
 
 import dev.seawall.Registration;
 import dev.seawall.TimeSource;
-import dev.seawall.shed.AdmissionTicket.State;
+import dev.seawall.internal.shed.AdmissionTicket.State;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -28,7 +28,7 @@ final class AsyncWait {
         Registration timer = time.runAt(ticket.giveUpAt, () -> queue.giveUp(ticket));
         waitIsOver.thenRun(() -> {
             timer.close();
-            // Not on the thread that freed the place: that belongs to another call.
+            // The thread that freed the place belongs to another call, so this one goes on elsewhere.
             time.execute(() -> proceed.accept(ticket));
         });
         result.whenComplete((value, failure) -> {

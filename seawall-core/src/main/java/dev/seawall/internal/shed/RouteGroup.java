@@ -1,9 +1,9 @@
-package dev.seawall.shed;
+package dev.seawall.internal.shed;
 
 import dev.seawall.Priority;
 
-/** Routes that share a queue. This class is the group of those in no jam, which wait only for the highest or fixed limit. */
-class RouteGroup {
+/** Routes that share a queue. This class is the group of those in no overload group, which wait only for the highest or fixed limit. */
+class RouteGroup implements ShedCause {
     private static final long SHORTEST_WAIT = 100_000_000L;
     private static final long LONGEST_WAIT = 5_000_000_000L;
     private static final int LATENCY_SAMPLES = 128;
@@ -23,7 +23,7 @@ class RouteGroup {
         return settings.maxLimit();
     }
 
-    /** Whether the group lets this request run. The highest limit is not its to check. */
+    /** Whether the group lets this request run. The queue checks the shedder's highest limit itself. */
     boolean hasPlace(AdmissionTicket ticket, long now) {
         return true;
     }
@@ -59,8 +59,8 @@ class RouteGroup {
 
     void onShed(long now) {}
 
-    /** Says what is shed and why, for the log. */
-    String describe() {
+    @Override
+    public String describe() {
         return "on all routes, because the limit of " + limit() + " at once is reached";
     }
 }

@@ -1,13 +1,13 @@
-package dev.seawall.shed;
+package dev.seawall.internal.shed;
 
 import dev.seawall.Priority;
 import java.util.LinkedHashMap;
 import java.util.Map;
 
-/** What a jam's requests did over one stretch of time. */
-final class Window {
+/** What an overload group's requests did over one period. */
+final class SampleWindow {
     /** Requests that cost about the same. Shedding changes the mix, so each kind is compared only with itself. */
-    record Kind(Route route, Priority priority) {}
+    record Kind(RouteStats route, Priority priority) {}
 
     final Map<Kind, Mean> kinds = new LinkedHashMap<>();
     /** Whether a request was shed. */

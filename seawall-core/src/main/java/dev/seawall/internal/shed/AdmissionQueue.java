@@ -1,45 +1,65 @@
-package dev.seawall.shed;
+package dev.seawall.internal.shed;
 
 import static dev.seawall.internal.Nanos.NEVER;
-import static dev.seawall.shed.Occupancy.WHOLE;
+import static dev.seawall.internal.shed.Occupancy.WHOLE;
 
 import dev.seawall.Priority;
 import dev.seawall.TimeSource;
-import dev.seawall.internal.Daemons;
+import dev.seawall.internal.GuardedBy;
 import dev.seawall.internal.Nanos;
-import dev.seawall.shed.AdmissionTicket.State;
-import java.util.ArrayList;
-import java.util.List;
-import java.util.concurrent.locks.ReentrantLock;
-import java.util.function.Supplier;
+import dev.seawall.internal.shed.AdmissionTicket.State;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Admits, queues and refuses a load shedder's calls, under one lock that never covers a wait or user code. */
 @SuppressWarnings("EnumOrdinal") // indexes arrays sized from the same enum
-final class AdmissionQueue {
+public final class AdmissionQueue {
+    /** The shedder's state at one moment. */
+    public record Figures(
+            int limit, int running, int queued, long expired, double saturation, boolean isUnderPressure) {}
+
     private static final long PRESSURE_LINGERS = 1_000_000_000L;
 
-    final Occupancy server = new Occupancy();
-    private final ReentrantLock lock = new ReentrantLock();
+    private final DeferringLock lock = new DeferringLock();
     private final TimeSource time;
     private final ShedderSettings settings;
-    private final Jams jams;
-    private final JamFinder finder;
-    final SheddingLog log;
+    private final SheddingLog log;
+
+    @GuardedBy("lock")
+    private final Occupancy server = new Occupancy();
+
+    @GuardedBy("lock")
+    private final OverloadGroups overloads;
+
+    @GuardedBy("lock")
+    private final OverloadDetector detector;
+
+    @GuardedBy("lock")
     private final CoreShortage cores = new CoreShortage();
-    private final Demand demand = new Demand();
+
+    @GuardedBy("lock")
+    private final RecentDemand demand = new RecentDemand();
+
+    @GuardedBy("lock")
     private final long[] admitted = new long[Priority.values().length];
+
+    @GuardedBy("lock")
     private final long[] shed = new long[Priority.values().length];
+
+    @GuardedBy("lock")
     private long expired;
+
+    @GuardedBy("lock")
     private long now;
+
+    @GuardedBy("lock")
     private long pressureUntil;
-    private @Nullable List<Runnable> afterUnlock;
 
     AdmissionQueue(TimeSource time, ShedderSettings settings) {
         this.time = time;
         this.settings = settings;
-        this.jams = new Jams(settings, server);
-        this.finder = new JamFinder(jams, server);
+        this.overloads = new OverloadGroups(settings, server);
+        this.detector = new OverloadDetector(overloads, server);
         this.log = new SheddingLog(settings.name(), time);
         this.now = time.nanoTime();
     }
@@ -49,44 +69,45 @@ final class AdmissionQueue {
         lock.lock();
         try {
             catchUp();
-            Route route = jams.routes.get(arrival.route(), now);
+            RouteStats route = overloads.routes.get(arrival.route(), now);
             long placeShare = settings.isFixed() ? 0 : WHOLE / settings.maxLimit();
-            AdmissionTicket ticket = new AdmissionTicket(this, route, arrival.priority(), placeShare, wake);
+            AdmissionTicket ticket = new AdmissionTicket(this, server, route, arrival.priority(), placeShare, wake);
             ticket.threadShare = arrival.serverThreads() == 0 ? 0 : WHOLE / arrival.serverThreads();
             ticket.arrival = now;
             ticket.deadline = Nanos.plus(now, arrival.remaining());
             if (arrival.remaining() == 0) {
                 refuse(ticket, route.group);
             } else if (settings.isFixed() && ReservedThreads.wouldTakeOne(ticket, server)) {
-                shed(ticket, ReservedThreads.class, () -> ReservedThreads.describe(arrival.serverThreads()));
+                shed(ticket, new ReservedThreads(arrival.serverThreads()));
             } else {
-                route.onArrival(arrival.remaining(), arrival.patienceWithNoDeadline(), now);
+                route.onArrival(arrival.remaining(), arrival.allowedWithNoDeadline(), now);
                 if (!settings.isFixed()) {
-                    finder.onArrival(route, arrival.coreWait(), now);
+                    detector.onArrival(route, arrival.coreWait(), now);
                 }
-                // With the default lowest limit of 1, a request may be shed even if none is running: they all wait for
-                // a core.
+                // Requests that wait for a core have not got here yet, so one may be shed while none is running.
                 if (server.running >= settings.minLimit() - 1
-                        && cores.refuses(ticket.priority, route.patienceWithTheServer(), arrival.coreWait(), now)) {
-                    shed(ticket, cores, () -> "on all routes, because " + CoreShortage.describe(arrival.coreWait()));
+                        && cores.refuses(ticket.priority, route.allowedServerWait(), arrival.coreWait(), now)) {
+                    shed(ticket, cores);
                 } else {
                     admitOrQueue(ticket, route.group, arrival.remaining());
                 }
             }
             return ticket;
         } finally {
-            unlock();
+            lock.unlock();
         }
     }
 
+    @GuardedBy("lock")
     private void admitOrQueue(AdmissionTicket ticket, RouteGroup group, long remaining) {
         if (server.running < settings.maxLimit()
-                && (group.hasPlace(ticket, now) || (group instanceof Jam jam && jam.takesAsProbe(ticket, now)))) {
+                && (group.hasPlace(ticket, now)
+                        || (group instanceof OverloadGroup overload && overload.takesAsProbe(ticket, now)))) {
             admit(ticket);
-        } else if (group.waiters.isHopeless(ticket.priority) || !makeRoomFor(ticket, group)) {
+        } else if (group.waiters.isBehindAStandingLine(ticket.priority) || !makeRoomFor(ticket, group)) {
             refuse(ticket, group);
         } else {
-            // A place is no use without the time to do the work.
+            // The wait ends early enough to leave the time that the work itself needs.
             long affordable = Math.max(remaining / 4, remaining - (long) (2 * group.meanLatency));
             ticket.giveUpAt = Nanos.plus(now, Math.max(0, Math.min(group.allowedWait(ticket, now), affordable)));
             ticket.queued = true;
@@ -94,14 +115,15 @@ final class AdmissionQueue {
         }
     }
 
+    @GuardedBy("lock")
     private boolean makeRoomFor(AdmissionTicket ticket, RouteGroup group) {
         while (group.waiters.size() >= group.queueBound(now)
                 || (ticket.threadShare > 0 && group.needsThreadsBack(ticket.threadShare, now))) {
-            AdmissionTicket victim = group.waiters.leastWanted();
-            if (victim == null || victim.priority.compareTo(ticket.priority) < 0) {
+            AdmissionTicket displaced = group.waiters.leastWanted();
+            if (displaced == null || displaced.priority.compareTo(ticket.priority) < 0) {
                 return false;
             }
-            drop(victim);
+            drop(displaced);
         }
         return settings.maxWait() != 0;
     }
@@ -115,20 +137,24 @@ final class AdmissionQueue {
                 drop(ticket);
             }
         } finally {
-            unlock();
+            lock.unlock();
         }
     }
 
     /** Takes a ticket out of the queue for a caller who has gone. Returns false if it had stopped waiting. */
     boolean withdraw(AdmissionTicket ticket) {
-        return read(() -> {
+        lock.lock();
+        try {
+            catchUp();
             boolean waiting = ticket.state == State.WAITING;
             if (waiting) {
                 ticket.leaveQueue(false);
                 ticket.state = State.DONE;
             }
             return waiting;
-        });
+        } finally {
+            lock.unlock();
+        }
     }
 
     void leaveThread(AdmissionTicket ticket) {
@@ -143,7 +169,7 @@ final class AdmissionQueue {
                 fillPlaces();
             }
         } finally {
-            unlock();
+            lock.unlock();
         }
     }
 
@@ -161,39 +187,43 @@ final class AdmissionQueue {
             ticket.route.onEnd(ticket);
             addRunning(ticket.route, -1, -ticket.share());
             if (isSample) {
-                jams.onSample(ticket, timedOut, now);
-            } else if (ticket.route.group instanceof Jam jam) {
-                jam.learnedLimit().onError(now - ticket.start);
+                overloads.onSample(ticket, timedOut, now);
+            } else if (ticket.route.group instanceof OverloadGroup overload) {
+                overload.learnedLimit().onError(now - ticket.start);
             }
             fillPlaces();
         } finally {
-            unlock();
+            lock.unlock();
         }
     }
 
-    private void addRunning(Route route, int requests, long share) {
+    @GuardedBy("lock")
+    private void addRunning(RouteStats route, int requests, long share) {
         server.addRunning(requests, share);
         route.group.held.addRunning(requests, share);
     }
 
+    @GuardedBy("lock")
     private void catchUp() {
         long before = now;
-
         now = time.nanoTime();
         demand.addTime(shareInUse(), now - before);
-        jams.passTime(now - before, now);
+        overloads.passTime(now - before, now);
         fillPlaces(); // time alone can raise a limit, and a newcomer must not pass those who wait
     }
 
+    @GuardedBy("lock")
     private double shareInUse() {
-        double most = Math.max((double) server.running / settings.maxLimit(), (double) server.share() / Jam.USABLE);
-        for (int i = 0; i < jams.all().size(); i++) {
-            Jam jam = jams.all().get(i);
-            most = Math.max(most, (double) jam.held.running / jam.limit());
+        double most =
+                Math.max((double) server.running / settings.maxLimit(), (double) server.share() / OverloadGroup.USABLE);
+        for (int i = 0; i < overloads.all().size(); i++) {
+            OverloadGroup overload = overloads.all().get(i);
+            most = Math.max(most, (double) overload.held.running / overload.limit());
         }
         return Math.min(1, most);
     }
 
+    @GuardedBy("lock")
     private void fillPlaces() {
         while (server.running < settings.maxLimit()) {
             AdmissionTicket next = mostImportantThatFits();
@@ -205,15 +235,16 @@ final class AdmissionQueue {
             } else {
                 next.leaveQueue(false);
                 admit(next);
-                later(next.wake);
+                lock.runAfterUnlock(next.wake);
             }
         }
     }
 
+    @GuardedBy("lock")
     private @Nullable AdmissionTicket mostImportantThatFits() {
-        AdmissionTicket best = jams.free.waiters.next();
-        for (int i = 0; i < jams.all().size(); i++) {
-            Jam group = jams.all().get(i);
+        AdmissionTicket best = overloads.free.waiters.next();
+        for (int i = 0; i < overloads.all().size(); i++) {
+            OverloadGroup group = overloads.all().get(i);
             AdmissionTicket next = group.waiters.next();
             if (next != null
                     && group.hasPlace(next, now)
@@ -224,6 +255,7 @@ final class AdmissionQueue {
         return best;
     }
 
+    @GuardedBy("lock")
     private void admit(AdmissionTicket ticket) {
         admitted[ticket.priority.ordinal()]++;
         demand.onAdmitted();
@@ -238,98 +270,75 @@ final class AdmissionQueue {
         ticket.state = State.RUNNING;
     }
 
+    @GuardedBy("lock")
     private void drop(AdmissionTicket waiter) {
         refuse(waiter, waiter.leaveQueue(true));
-        later(waiter.wake);
+        lock.runAfterUnlock(waiter.wake);
     }
 
+    @GuardedBy("lock")
     private void refuse(AdmissionTicket ticket, RouteGroup group) {
         if (ticket.deadline != NEVER && now >= ticket.deadline) {
             expired++;
             ticket.state = State.EXPIRED;
         } else {
             group.onShed(now);
-            shed(ticket, group, group::describe);
+            shed(ticket, group);
         }
     }
 
-    private void shed(AdmissionTicket ticket, Object cause, Supplier<String> description) {
-
+    @GuardedBy("lock")
+    private void shed(AdmissionTicket ticket, ShedCause cause) {
         shed[ticket.priority.ordinal()]++;
         demand.onShed();
         pressureUntil = now + PRESSURE_LINGERS;
         ticket.state = State.SHED;
-        Runnable logging = log.onShed(ticket.route, cause, description, now);
+        Runnable logging = log.onShed(ticket.route, cause, now);
         if (logging != null) {
-            later(logging);
+            lock.runAfterUnlock(logging);
         }
     }
 
-    private void later(Runnable task) {
-        if (afterUnlock == null) {
-            afterUnlock = new ArrayList<>(2);
-        }
-        afterUnlock.add(task);
-    }
-
-    private void unlock() {
-        List<Runnable> due = afterUnlock;
-        afterUnlock = null;
-        lock.unlock();
-        for (int i = 0; due != null && i < due.size(); i++) {
-            try {
-                due.get(i).run();
-            } catch (Throwable thrown) { // the caller may have just been given a place, which only it can give back
-                Daemons.report(thrown);
-            }
-        }
-    }
-
-    private <T> T read(Supplier<T> reading) {
+    public Figures figures() {
         lock.lock();
         try {
             catchUp();
-            return reading.get();
+            int places = overloads.free.held.running;
+            int queued = overloads.free.waiters.size();
+            for (OverloadGroup overload : overloads.all()) {
+                places += overload.places();
+                queued += overload.waiters.size();
+            }
+            int limit = overloads.all().isEmpty() ? settings.maxLimit() : Math.min(settings.maxLimit(), places);
+            double saturation = demand.saturation();
+            return new Figures(
+                    limit, server.running, queued, expired, saturation, now < pressureUntil || saturation >= 0.9);
         } finally {
-            unlock();
+            lock.unlock();
         }
     }
 
-    int limit() {
-        return read(() -> jams.all().isEmpty()
-                ? settings.maxLimit()
-                : Math.min(
-                        settings.maxLimit(),
-                        jams.free.held.running
-                                + jams.all().stream().mapToInt(Jam::places).sum()));
+    public long admitted(Priority priority) {
+        lock.lock();
+        try {
+            catchUp();
+            return admitted[priority.ordinal()];
+        } finally {
+            lock.unlock();
+        }
     }
 
-    int running() {
-        return read(() -> server.running);
+    public long shed(Priority priority) {
+        lock.lock();
+        try {
+            catchUp();
+            return shed[priority.ordinal()];
+        } finally {
+            lock.unlock();
+        }
     }
 
-    int queued() {
-        return read(() -> jams.free.waiters.size()
-                + jams.all().stream().mapToInt(jam -> jam.waiters.size()).sum());
-    }
-
-    long admitted(Priority priority) {
-        return read(() -> admitted[priority.ordinal()]);
-    }
-
-    long shed(Priority priority) {
-        return read(() -> shed[priority.ordinal()]);
-    }
-
-    long expired() {
-        return read(() -> expired);
-    }
-
-    double saturation() {
-        return read(demand::saturation);
-    }
-
-    boolean isUnderPressure() {
-        return read(() -> now < pressureUntil || demand.saturation() >= 0.9);
+    public Optional<String> lastReason() {
+        return log.lastReason();
     }
 }

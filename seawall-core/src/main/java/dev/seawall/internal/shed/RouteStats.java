@@ -1,15 +1,15 @@
-package dev.seawall.shed;
+package dev.seawall.internal.shed;
 
 import static dev.seawall.internal.Nanos.NEVER;
 
 /** The figures of one kind of request. Used under the queue's lock. */
-final class Route {
+final class RouteStats {
     private static final double NANOS_TO_RAISE_USUAL = 60e9;
     private static final double NANOS_TO_LOWER_USUAL = 2e9;
     private static final int SAMPLES_TO_SETTLE = 8;
     private static final double DELAYED = 2;
-    private static final int PATIENT_LATENCIES = 10;
-    private static final double PATIENCE_WITH_THE_SERVER = 3e9;
+    private static final int ALLOWED_LATENCIES = 10;
+    private static final double ALLOWED_SERVER_WAIT_NANOS = 3e9;
 
     final String name;
     final LatencyTrend trend = new LatencyTrend();
@@ -20,10 +20,10 @@ final class Route {
 
     long lastArrival;
     long lastSuccess;
-    /** When it last joined a jam or left one. */
+    /** When it last joined an overload group or left one. */
     long movedAt;
 
-    Membership membership = new Membership(0, 0);
+    MembershipCheck membership = new MembershipCheck(0, 0);
     long lastStart;
 
     private final long firstArrival;
@@ -40,9 +40,9 @@ final class Route {
     private double successes;
     private double timeoutShare;
     private double deadline;
-    private double leastPatience;
+    private double allowedWithNoDeadline;
 
-    Route(String name, RouteGroup group, long now) {
+    RouteStats(String name, RouteGroup group, long now) {
         this.name = name;
         this.group = group;
         this.firstArrival = now;
@@ -50,9 +50,9 @@ final class Route {
     }
 
     /** Takes the time that a request has left, and how long callers who set no deadline are taken to wait at least. */
-    void onArrival(long remaining, long patienceWithNoDeadline, long now) {
+    void onArrival(long remaining, long allowedWithNoDeadline, long now) {
         lastArrival = now;
-        leastPatience = (double) patienceWithNoDeadline;
+        this.allowedWithNoDeadline = (double) allowedWithNoDeadline;
         if (remaining == NEVER) {
             deadline = 0;
         } else {
@@ -61,7 +61,7 @@ final class Route {
     }
 
     void onJoining(long now) {
-        membership = new Membership(currentLatency(now), settled && mayBeDelayed(now) ? usual : 0);
+        membership = new MembershipCheck(currentLatency(now), settled && mayBeDelayed(now) ? usual : 0);
         lastStart = now;
     }
 
@@ -92,8 +92,7 @@ final class Route {
     }
 
     private void learnUsual(long now) {
-        // While a queue grows, latency keeps pace with the route's age, so a route that starts in a jam does not
-        // settle.
+        // While a queue grows, latency keeps pace with the route's age, so a route born in an overload never settles.
         boolean settles = !settled
                 && samples >= SAMPLES_TO_SETTLE
                 && now - firstArrival >= 5 * Math.max(mean, currentLatency(now));
@@ -101,14 +100,14 @@ final class Route {
             usual = settles || usual == 0 || samples <= SAMPLES_TO_SETTLE ? mean : Math.min(usual, mean);
             settled = settles;
         } else {
-            // Not at once even downwards: when the slow requests hang, only the quick ones end.
+            // It falls slowly too, because when the slow requests hang, only the quick ones end and lower the mean.
             usual += (mean - usual)
                     * Math.min(0.1, (now - lastEnd) / (mean < usual ? NANOS_TO_LOWER_USUAL : NANOS_TO_RAISE_USUAL));
         }
     }
 
     private double memory() {
-        return Math.max(5e9, 4 * patience());
+        return Math.max(5e9, 4 * allowedQueueTime());
     }
 
     /** Returns the successes in a nanosecond, over a good while. */
@@ -127,7 +126,7 @@ final class Route {
         return Math.max(now - lastEnd <= 2 * latest ? latest : 0, ageOfTheOldest(now));
     }
 
-    /** An estimate, from the mean age. */
+    /** Estimates the age of its oldest running request, as twice the mean age. */
     double ageOfTheOldest(long now) {
         return running == 0 ? 0 : 2.0 * (running * now - startSum) / running;
     }
@@ -137,7 +136,7 @@ final class Route {
         return !settled || currentLatency(now) > DELAYED * usual;
     }
 
-    /** The same, going only by requests that have ended. */
+    /** Like {@link #mayBeDelayed}, going only by requests that have ended. */
     boolean mayHaveBeenDelayed() {
         return !settled || latest > DELAYED * usual;
     }
@@ -155,15 +154,15 @@ final class Route {
         return deadline > 0;
     }
 
-    /** Like {@link #patience}, for a wait that holds up every other route too, as one for a thread or a core does. */
-    double patienceWithTheServer() {
+    /** Like {@link #allowedQueueTime}, for a wait that holds up every other route too, as one for a thread or a core does. */
+    double allowedServerWait() {
         return hasDeadline()
                 ? deadline
-                : Math.max(Math.min(leastPatience, PATIENCE_WITH_THE_SERVER), PATIENT_LATENCIES * usual);
+                : Math.max(Math.min(allowedWithNoDeadline, ALLOWED_SERVER_WAIT_NANOS), ALLOWED_LATENCIES * usual);
     }
 
     /** Returns how long its callers wait for an answer. */
-    double patience() {
-        return hasDeadline() ? deadline : Math.max(leastPatience, PATIENT_LATENCIES * usual);
+    double allowedQueueTime() {
+        return hasDeadline() ? deadline : Math.max(allowedWithNoDeadline, ALLOWED_LATENCIES * usual);
     }
 }
