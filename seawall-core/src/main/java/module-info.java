@@ -12,6 +12,9 @@ module dev.seawall {
     exports dev.seawall.shed;
     exports dev.seawall.spi;
     exports dev.seawall.spi.http;
+    exports dev.seawall.spi.server;
+    exports dev.seawall.internal.route to
+            dev.seawall.spring;
     exports dev.seawall.internal.strategy to
             dev.seawall.config,
             dev.seawall.messaging,

@@ -3,13 +3,12 @@ package dev.seawall.grpc;
 import static java.time.Duration.ofNanos;
 import static java.util.Objects.requireNonNull;
 
-import dev.seawall.CallContext;
 import dev.seawall.Priority;
-import dev.seawall.Registration;
 import dev.seawall.internal.Require;
 import dev.seawall.lifecycle.Health;
 import dev.seawall.shed.LoadShedder;
-import dev.seawall.spi.Admission;
+import dev.seawall.spi.server.AdmissionRules;
+import dev.seawall.spi.server.IncomingRequest;
 import io.grpc.Context;
 import io.grpc.Deadline;
 import io.grpc.Metadata;
@@ -18,11 +17,7 @@ import io.grpc.ServerCall;
 import io.grpc.ServerCallHandler;
 import io.grpc.ServerInterceptor;
 import java.time.Duration;
-import java.util.HashMap;
-import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BiFunction;
 import java.util.function.BiPredicate;
@@ -30,7 +25,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Gives each call to a server a priority and a deadline, admits or sheds it by its method, and attaches its
- * {@link CallContext} to every callback: {@code builder.intercept(AdmissionInterceptor.of(shedder))}. It never blocks.
+ * {@link dev.seawall.CallContext} to every callback: {@code builder.intercept(AdmissionInterceptor.of(shedder))}. It never blocks.
  *
  * <p>A shed call gets {@code UNAVAILABLE}, and one that is out of time {@code DEADLINE_EXCEEDED}. So does a call whose
  * handler throws a {@link dev.seawall.GuardException} or passes one to {@code onError}, wrapped or not. When a client goes,
@@ -41,27 +36,14 @@ public final class AdmissionInterceptor implements ServerInterceptor {
             "grpc.health.v1.Health", "grpc.reflection.v1.ServerReflection", "grpc.reflection.v1alpha.ServerReflection");
     private static final long LONGEST_MARGIN_NANOS = TimeUnit.MILLISECONDS.toNanos(50);
 
-    private record Rule(
-            @Nullable Priority priority, @Nullable Duration deadline, boolean exempt) {}
+    private record CallWithHeaders(ServerCall<?, ?> call, Metadata headers) {}
 
-    private static final Rule UNLISTED = new Rule(null, null, false);
-
-    private final LoadShedder shedder;
-    private final Map<String, Rule> rules;
-    private final @Nullable Duration defaultDeadline;
-    private final BiFunction<ServerCall<?, ?>, Metadata, @Nullable Priority> priorityBy;
-    private final BiPredicate<ServerCall<?, ?>, Metadata> trusted;
-    private final @Nullable Health health;
+    private final AdmissionRules<CallWithHeaders> rules;
     private final int serverThreads;
 
     private AdmissionInterceptor(Builder builder) {
-        rules = Map.copyOf(builder.rules);
-        shedder = builder.shedder;
-        trusted = builder.trusted;
-        priorityBy = builder.priorityBy;
-        defaultDeadline = builder.defaultDeadline;
+        rules = builder.rules.build();
         serverThreads = builder.serverThreads;
-        health = builder.health;
     }
 
     /** Returns an interceptor that admits calls through {@code shedder}, sets no deadline, and trusts no caller. */
@@ -71,115 +53,82 @@ public final class AdmissionInterceptor implements ServerInterceptor {
 
     /** Starts an interceptor that admits calls through {@code shedder}. */
     public static Builder builder(LoadShedder shedder) {
-        return new Builder(requireNonNull(shedder, "shedder"));
+        return new Builder(shedder);
     }
 
     @Override
     public <Q, R> ServerCall.Listener<Q> interceptCall(
             ServerCall<Q, R> call, Metadata headers, ServerCallHandler<Q, R> next) {
         MethodDescriptor<Q, R> method = call.getMethodDescriptor();
-        Rule rule = rules.getOrDefault(method.getFullMethodName(), UNLISTED);
         String service = method.getServiceName();
-        if (rule.exempt() || (service != null && PROBES.contains(service))) {
+        IncomingRequest incoming = service != null && PROBES.contains(service)
+                ? null
+                : rules.beginRpc(
+                        new CallWithHeaders(call, headers),
+                        method.getFullMethodName(),
+                        method.getType() != MethodDescriptor.MethodType.UNARY,
+                        headers.get(MetadataKeys.PRIORITY),
+                        callersTimeout());
+        if (incoming == null) {
             return next.startCall(call, headers);
         }
-        CallContext context = contextOf(call, headers, rule).withRoute(method.getFullMethodName());
-        Optional<Registration> inFlight = health == null ? Optional.of(() -> {}) : health.tryBeginWork();
-        if (inFlight.isEmpty()) {
-            call.close(AdmissionStatus.SHED.status(), AdmissionStatus.SHED.trailers());
-            return new ServerCall.Listener<>() {};
-        }
-        AdmittedCall<Q, R> admitted = new AdmittedCall<>(call, context, inFlight.get());
+        AdmittedCall<Q, R> admitted = new AdmittedCall<>(call, incoming);
         try {
-            CompletableFuture<Admission> place = shedder.admitAsync(context, method.getFullMethodName(), serverThreads);
-            return AdmittedListener.start(admitted, place, () -> next.startCall(admitted, headers));
+            return AdmittedListener.start(
+                    admitted, incoming.admitAsync(serverThreads), () -> next.startCall(admitted, headers));
         } catch (RuntimeException | Error thrown) {
             admitted.finish(); // gRPC has no listener to tell of this call's end
             throw thrown;
         }
     }
 
-    private CallContext contextOf(ServerCall<?, ?> call, Metadata headers, Rule rule) {
-        boolean isUnary = call.getMethodDescriptor().getType() == MethodDescriptor.MethodType.UNARY;
-        Duration own = rule.deadline() == null && isUnary ? defaultDeadline : rule.deadline();
-        CallContext context =
-                own == null ? CallContext.empty() : CallContext.empty().withRouteTimeout(own);
-        context = ranked(ranked(context, rule.priority()), priorityBy.apply(call, headers));
-        if (!trusted.test(call, headers)) {
-            return context;
-        }
-        context = ranked(context, priorityIn(headers));
+    /** gRPC has one deadline for both ends. The server gives up a little earlier, so that its status arrives and says why. */
+    private static @Nullable Duration callersTimeout() {
         Deadline callers = Context.current().getDeadline();
         if (callers == null) {
-            return context;
+            return null;
         }
-        // gRPC has one deadline for both ends. This one gives up first, so that its status arrives and says why.
         long left = callers.timeRemaining(TimeUnit.NANOSECONDS);
-        return context.withTimeout(ofNanos(left - Math.min(LONGEST_MARGIN_NANOS, left / 10)));
-    }
-
-    private static CallContext ranked(CallContext context, @Nullable Priority priority) {
-        return priority == null ? context : context.withPriority(priority);
-    }
-
-    private static @Nullable Priority priorityIn(Metadata headers) {
-        String name = headers.get(MetadataKeys.PRIORITY);
-        for (Priority priority : Priority.values()) {
-            if (priority.name().equalsIgnoreCase(name)) {
-                return priority;
-            }
-        }
-        return null;
+        return ofNanos(left - Math.min(LONGEST_MARGIN_NANOS, left / 10));
     }
 
     /** The settings of an {@link AdmissionInterceptor}. None is required, and a method can be named once. */
     public static final class Builder {
-        private final LoadShedder shedder;
-        private final Map<String, Rule> rules = new HashMap<>();
-        private BiPredicate<ServerCall<?, ?>, Metadata> trusted = (call, headers) -> false;
-        private BiFunction<ServerCall<?, ?>, Metadata, @Nullable Priority> priorityBy = (call, headers) -> null;
-        private @Nullable Duration defaultDeadline;
+        private final AdmissionRules.Builder<CallWithHeaders> rules;
         private int serverThreads;
-        private @Nullable Health health;
 
         private Builder(LoadShedder shedder) {
-            this.shedder = shedder;
+            rules = AdmissionRules.builder(shedder);
         }
 
         /** Gives a method's calls this priority. */
         public Builder method(MethodDescriptor<?, ?> method, Priority priority) {
-            return add(method, new Rule(requireNonNull(priority, "priority"), null, false));
+            rules.method(method.getFullMethodName(), priority, null);
+            return this;
         }
 
         /** Gives a method's calls this priority, and this long from when they reach the interceptor. */
         public Builder method(MethodDescriptor<?, ?> method, Priority priority, Duration deadline) {
-            Require.positive(deadline, "The deadline of '" + method.getFullMethodName() + "'");
-            return add(method, new Rule(requireNonNull(priority, "priority"), deadline, false));
+            rules.method(method.getFullMethodName(), priority, requireNonNull(deadline, "deadline"));
+            return this;
         }
 
         /** Lets a method's calls pass untouched: never shed, timed or waited for. For endless streams. */
         public Builder exempt(MethodDescriptor<?, ?> method) {
-            return add(method, new Rule(null, null, true));
-        }
-
-        private Builder add(MethodDescriptor<?, ?> method, Rule rule) {
-            if (rules.putIfAbsent(method.getFullMethodName(), rule) != null) {
-                throw new IllegalArgumentException(
-                        "The method '" + method.getFullMethodName() + "' is named twice; remove one of its settings");
-            }
+            rules.exemptMethod(method.getFullMethodName());
             return this;
         }
 
         /** Sets the deadline of the unary methods that have none of their own. By default they have none. */
         public Builder defaultDeadline(Duration deadline) {
-            Require.positive(deadline, "defaultDeadline");
-            defaultDeadline = deadline;
+            rules.defaultDeadline(deadline);
             return this;
         }
 
         /** Lets a function replace the method's priority, or return null to keep it. */
         public Builder priorityBy(BiFunction<ServerCall<?, ?>, Metadata, @Nullable Priority> function) {
-            priorityBy = requireNonNull(function, "priorityBy");
+            requireNonNull(function, "priorityBy");
+            rules.priorityBy(request -> function.apply(request.call(), request.headers()));
             return this;
         }
 
@@ -188,13 +137,14 @@ public final class AdmissionInterceptor implements ServerInterceptor {
          * replaces any other, and its deadline can only shorten the method's.
          */
         public Builder trust(BiPredicate<ServerCall<?, ?>, Metadata> caller) {
-            trusted = requireNonNull(caller, "trust");
+            requireNonNull(caller, "trust");
+            rules.trust(request -> caller.test(request.call(), request.headers()));
             return this;
         }
 
         /** Makes {@link Health#drain()} wait for this interceptor's calls. */
         public Builder health(Health processHealth) {
-            health = requireNonNull(processHealth, "health");
+            rules.health(processHealth);
             return this;
         }
 

@@ -1,14 +1,10 @@
 package dev.seawall.grpc;
 
-import static java.util.Objects.requireNonNull;
-
-import dev.seawall.CallContext;
-import dev.seawall.Registration;
 import dev.seawall.TimeSource;
 import dev.seawall.internal.Causes;
-import dev.seawall.spi.Admission;
-import dev.seawall.spi.WorkScope;
 import dev.seawall.spi.http.HeaderNames;
+import dev.seawall.spi.server.IncomingRequest;
+import dev.seawall.spi.server.Refusal;
 import io.grpc.Context;
 import io.grpc.ForwardingServerCall;
 import io.grpc.Metadata;
@@ -16,7 +12,6 @@ import io.grpc.ServerCall;
 import io.grpc.Status;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.atomic.AtomicLong;
-import org.jspecify.annotations.Nullable;
 
 /** The call that a handler sees. It gives the shedder's place back, and tells the client what must not be retried. */
 final class AdmittedCall<Q, R> extends ForwardingServerCall.SimpleForwardingServerCall<Q, R> {
@@ -25,40 +20,28 @@ final class AdmittedCall<Q, R> extends ForwardingServerCall.SimpleForwardingServ
     final ServedRequest request;
     final LostCallCheck check;
 
-    private final CallContext context;
-    private final WorkScope scope = WorkScope.forRequest().openCancellable();
-    private final Registration inFlight;
+    private final IncomingRequest incoming;
     private final AtomicLong heldRequests = new AtomicLong(NOT_HELD);
-    private volatile @Nullable Admission admission;
     private volatile boolean sentHeaders;
     private volatile boolean closed;
-    private volatile boolean finished;
     /** The interceptor has answered for the handler, which does not know that and may go on. */
     private volatile boolean takenOver;
 
-    AdmittedCall(ServerCall<Q, R> call, CallContext limits, Registration inFlight) {
+    AdmittedCall(ServerCall<Q, R> call, IncomingRequest incoming) {
         super(call);
-        this.inFlight = inFlight;
-        try (Registration outer = limits.attach();
-                Registration inner = scope.attach()) {
-            this.context = CallContext.current();
-        }
-        this.request = new ServedRequest(context, scope);
+        this.incoming = incoming;
+        this.request = new ServedRequest(incoming.context(), incoming.scope());
         this.check = new LostCallCheck(this);
     }
 
-    void admitted(Admission place) {
-        admission = place;
-        if (finished) { // it was given up while it waited
-            place.ignore();
-        }
-        // Not from onCancel, which waits for a blocked handler. A call that completes cancels its context with no
-        // cause.
+    /** The listener's {@code onCancel} would be too late for this, since gRPC calls it only once the handler has returned. */
+    void cancelWorkWhenClientGoes() {
+        // gRPC also cancels the context of a call that completes, but then with no cause.
         Context.current()
                 .addListener(
                         cancelled -> {
                             if (cancelled.cancellationCause() != null) {
-                                TimeSource.system().execute(scope::cancel); // its hooks may block
+                                TimeSource.system().execute(incoming.scope()::cancel); // its hooks may block
                             }
                         },
                         Runnable::run);
@@ -66,7 +49,7 @@ final class AdmittedCall<Q, R> extends ForwardingServerCall.SimpleForwardingServ
 
     void leftThread() {
         if (!closed) {
-            requireNonNull(admission).leftThread();
+            incoming.leftThread();
         }
     }
 
@@ -109,7 +92,7 @@ final class AdmittedCall<Q, R> extends ForwardingServerCall.SimpleForwardingServ
         if (takenOver) {
             return;
         }
-        AdmissionStatus replacement = AdmissionStatus.replacing(status);
+        Refusal replacement = AdmissionStatus.replacing(status);
         Metadata own = status.isOk() ? trailers : MetadataKeys.copyOf(trailers);
         // A handler that passes on another server's trailers would claim that this one has refused the call.
         if (!status.isOk() && own.containsKey(MetadataKeys.REFUSED)) {
@@ -117,9 +100,9 @@ final class AdmittedCall<Q, R> extends ForwardingServerCall.SimpleForwardingServ
             own.discardAll(MetadataKeys.PUSHBACK);
         }
         if (replacement != null) {
-            own.merge(replacement.trailers());
+            own.merge(AdmissionStatus.trailersOf(replacement));
         }
-        answer(replacement == null ? status : replacement.status().withCause(status.getCause()), own);
+        answer(replacement == null ? status : AdmissionStatus.statusOf(replacement, status.getCause()), own);
     }
 
     /** Closes the call in the handler's place, unless that has closed it. */
@@ -128,6 +111,10 @@ final class AdmittedCall<Q, R> extends ForwardingServerCall.SimpleForwardingServ
             takenOver = true;
             answer(status, trailers);
         }
+    }
+
+    void refuse(Refusal refusal, Throwable cause) {
+        takeOver(AdmissionStatus.statusOf(refusal, cause), AdmissionStatus.trailersOf(refusal));
     }
 
     boolean isTakenOver() {
@@ -139,13 +126,13 @@ final class AdmittedCall<Q, R> extends ForwardingServerCall.SimpleForwardingServ
         if (isCancelled() && Causes.find(thrown, CancellationException.class) != null) {
             return true; // a guard has stopped because the client has gone
         }
-        AdmissionStatus known = AdmissionStatus.of(thrown);
+        Refusal known = AdmissionStatus.of(thrown);
         if (known != null && !closed) {
-            takeOver(known.status().withCause(thrown), known.trailers());
+            refuse(known, thrown);
             return true;
         }
-        // Those who close it now will add no trailer. Headers also end the retries of gRPC's own policy.
-        if (!scope.mayRepeat() && !sentHeaders && !closed) {
+        // Whoever closes the call now adds no trailer, so this goes in a header. Headers also stop gRPC's own retries.
+        if (!incoming.scope().mayRepeat() && !sentHeaders && !closed) {
             Metadata headers = new Metadata();
             headers.put(MetadataKeys.RETRY, HeaderNames.RETRY_NO);
             sendHeaders(headers);
@@ -154,41 +141,25 @@ final class AdmittedCall<Q, R> extends ForwardingServerCall.SimpleForwardingServ
     }
 
     private void answer(Status status, Metadata trailers) {
-        if (!status.isOk() && !scope.mayRepeat()) {
+        int httpStatus = AdmissionStatus.httpStatusOf(status);
+        if (incoming.forbidsRetry(httpStatus)) {
             MetadataKeys.replace(trailers, MetadataKeys.RETRY, HeaderNames.RETRY_NO);
             MetadataKeys.replace(trailers, MetadataKeys.PUSHBACK, "-1");
         }
         closed = true;
-        leaveShedder(status.getCode()); // first, or the client's next call could find its own place taken
+        incoming.releasePlace(httpStatus); // first, or the client's next call could find its own place taken
         super.close(status, trailers);
-    }
-
-    private void leaveShedder(Status.Code code) {
-        Admission place = admission;
-        if (place == null) {
-            return;
-        }
-        if (code == Status.Code.OK) {
-            place.succeeded();
-        } else if (code == Status.Code.DEADLINE_EXCEEDED || context.isExpired()) {
-            place.timedOut();
-        } else {
-            place.ignore();
-        }
     }
 
     /** Gives back whatever the call still holds. Later calls do nothing. */
     void finish() {
-        finished = true;
         check.stop();
-        try (inFlight) {
-            givePlaceUp();
-        }
+        incoming.finish();
     }
 
     void givePlaceUp() {
         if (!closed) {
-            leaveShedder(Status.Code.CANCELLED);
+            incoming.releasePlace(AdmissionStatus.httpStatusOf(Status.CANCELLED));
         }
     }
 

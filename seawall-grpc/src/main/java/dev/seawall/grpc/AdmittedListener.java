@@ -2,10 +2,9 @@ package dev.seawall.grpc;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.seawall.CallTimeoutException;
 import dev.seawall.Registration;
 import dev.seawall.internal.CallbackFailures;
-import dev.seawall.spi.Admission;
+import dev.seawall.spi.server.Refusal;
 import io.grpc.Context;
 import io.grpc.Metadata;
 import io.grpc.ServerCall;
@@ -21,16 +20,14 @@ final class AdmittedListener<Q> extends ServerCall.Listener<Q> {
     private static final CallbackFailures FAILURES = new CallbackFailures("a gRPC call that had waited for a place");
 
     private final AdmittedCall<Q, ?> call;
-    private final CompletableFuture<Admission> place;
+    private final CompletableFuture<?> place;
     private final Supplier<ServerCall.Listener<Q>> startHandler;
     private ServerCall.Listener<Q> handler = new ServerCall.Listener<>() {};
     /** What gRPC reports while the call waits. No message has been asked for, so it is three events at most. */
     private @Nullable Queue<Runnable> early;
 
     private AdmittedListener(
-            AdmittedCall<Q, ?> call,
-            CompletableFuture<Admission> place,
-            Supplier<ServerCall.Listener<Q>> startHandler) {
+            AdmittedCall<Q, ?> call, CompletableFuture<?> place, Supplier<ServerCall.Listener<Q>> startHandler) {
         this.call = call;
         this.place = place;
         this.startHandler = startHandler;
@@ -38,9 +35,7 @@ final class AdmittedListener<Q> extends ServerCall.Listener<Q> {
 
     @SuppressWarnings("FutureReturnValueIgnored") // startLate throws nothing
     static <Q> ServerCall.Listener<Q> start(
-            AdmittedCall<Q, ?> call,
-            CompletableFuture<Admission> place,
-            Supplier<ServerCall.Listener<Q>> startHandler) {
+            AdmittedCall<Q, ?> call, CompletableFuture<?> place, Supplier<ServerCall.Listener<Q>> startHandler) {
         AdmittedListener<Q> listener = new AdmittedListener<>(call, place, startHandler);
         call.check.schedule();
         if (place.isDone()) {
@@ -60,12 +55,10 @@ final class AdmittedListener<Q> extends ServerCall.Listener<Q> {
         }
         Throwable refusal = place.handle((admission, failure) -> failure).join();
         if (refusal != null) {
-            AdmissionStatus why =
-                    refusal instanceof CallTimeoutException ? AdmissionStatus.OUT_OF_TIME : AdmissionStatus.SHED;
-            call.takeOver(why.status().withCause(refusal), why.trailers());
+            call.refuse(Refusal.ofAdmission(refusal), refusal);
             return;
         }
-        call.admitted(place.join());
+        call.cancelWorkWhenClientGoes();
         inContext(() -> handler = requireNonNull(startHandler.get(), "The handler returned no listener"));
         if (!call.getMethodDescriptor().getType().clientSendsOneMessage()) {
             call.leftThread();

@@ -17,6 +17,7 @@ import dev.seawall.Priority;
 import dev.seawall.Registration;
 import dev.seawall.lifecycle.Health;
 import dev.seawall.shed.LoadShedder;
+import dev.seawall.spi.server.Refusal;
 import io.grpc.CallOptions;
 import io.grpc.Channel;
 import io.grpc.ClientInterceptors;
@@ -306,7 +307,7 @@ class AdmissionTest extends GrpcFixture {
                 AdmissionInterceptor.builder(shedder),
                 (request, response) -> response.onError(Status.FAILED_PRECONDITION
                         .withCause(new CircuitOpenException("inner"))
-                        .asException(AdmissionStatus.SHED.trailers())));
+                        .asException(AdmissionStatus.trailersOf(Refusal.SHED))));
 
         StatusRuntimeException failure = failureOf(channel, GET, "a");
 

@@ -1,7 +1,7 @@
 package dev.seawall.servlet;
 
 import dev.seawall.Registration;
-import dev.seawall.servlet.internal.AdmissionProblem;
+import dev.seawall.spi.server.Refusal;
 import jakarta.servlet.AsyncContext;
 import jakarta.servlet.AsyncEvent;
 import jakarta.servlet.AsyncListener;
@@ -37,10 +37,15 @@ final class AdmittedAsyncContext implements AsyncContext {
     void onDispatchEnd() {
         try {
             container.addListener(new CompletionListener());
-            admittedRequest.context.remaining().map(Duration::toMillis).ifPresent(left -> {
-                long own = container.getTimeout();
-                container.setTimeout(own > 0 ? Math.min(own, left + 1) : left + 1);
-            });
+            admittedRequest
+                    .incoming
+                    .context()
+                    .remaining()
+                    .map(Duration::toMillis)
+                    .ifPresent(left -> {
+                        long own = container.getTimeout();
+                        container.setTimeout(own > 0 ? Math.min(own, left + 1) : left + 1);
+                    });
         } catch (IllegalStateException alreadyComplete) {
             admittedRequest.finish();
         }
@@ -55,7 +60,7 @@ final class AdmittedAsyncContext implements AsyncContext {
     @Override
     public void start(Runnable task) {
         container.start(() -> {
-            try (Registration attached = admittedRequest.context.attach()) {
+            try (Registration attached = admittedRequest.incoming.context().attach()) {
                 task.run();
             } catch (RuntimeException thrown) {
                 if (answered || !answer(thrown)) {
@@ -188,17 +193,17 @@ final class AdmittedAsyncContext implements AsyncContext {
 
         @Override
         public void onTimeout(AsyncEvent event) throws IOException {
-            admittedRequest.onFailure(true);
+            admittedRequest.incoming.onFailure(true);
             // A body that has begun is left to the container: completing it would pass a part off as the whole.
             if (!answered && !admittedRequest.response.isCommitted()) {
-                ProblemResponses.replace(AdmissionProblem.OUT_OF_TIME, admittedRequest.response);
+                ProblemResponses.replace(Refusal.OUT_OF_TIME, admittedRequest.response);
                 complete();
             }
         }
 
         @Override
         public void onError(AsyncEvent event) {
-            admittedRequest.onFailure(false);
+            admittedRequest.incoming.onFailure(false);
             admittedRequest.finish();
         }
 

@@ -1,12 +1,8 @@
 package dev.seawall.servlet;
 
-import dev.seawall.CallContext;
-import dev.seawall.CallTimeoutException;
-import dev.seawall.GuardException;
 import dev.seawall.Registration;
-import dev.seawall.internal.Causes;
-import dev.seawall.servlet.internal.AdmissionProblem;
-import dev.seawall.spi.Admission;
+import dev.seawall.spi.server.IncomingRequest;
+import dev.seawall.spi.server.Refusal;
 import jakarta.servlet.FilterChain;
 import jakarta.servlet.ServletException;
 import jakarta.servlet.ServletResponse;
@@ -17,26 +13,20 @@ import org.jspecify.annotations.Nullable;
 
 /** One admitted request, from its first dispatch until its response is complete. */
 final class AdmittedRequest {
-    final CallContext context;
+    final IncomingRequest incoming;
     final RetryHeaderResponse response;
-    private final Admission admission;
-    private final Registration inFlight;
-    private volatile boolean failed;
-    private volatile boolean timedOut;
     private volatile @Nullable AdmittedAsyncContext cycle;
 
-    AdmittedRequest(CallContext context, RetryHeaderResponse response, Admission admission, Registration inFlight) {
-        this.context = context;
-        this.response = response;
-        this.admission = admission;
-        this.inFlight = inFlight;
+    AdmittedRequest(IncomingRequest incoming, HttpServletResponse response) {
+        this.incoming = incoming;
+        this.response = new RetryHeaderResponse(response, incoming);
     }
 
     /** Runs the request's first dispatch, or an asynchronous one. */
     void dispatch(HttpServletRequest request, ServletResponse given, FilterChain chain)
             throws IOException, ServletException {
         AdmittedAsyncContext before = cycle;
-        try (Registration attached = context.attach()) {
+        try (Registration attached = incoming.context().attach()) {
             chain.doFilter(new ContextRequest(request, this), given);
         } catch (Throwable thrown) {
             if (!answer(thrown)) {
@@ -53,7 +43,7 @@ final class AdmittedRequest {
                 response.mark();
                 finish();
             } else if (started != before) {
-                admission.leftThread();
+                incoming.leftThread();
                 started.onDispatchEnd();
             }
         }
@@ -65,35 +55,21 @@ final class AdmittedRequest {
 
     /** Turns a guard's exception into a response. Returns false for what the container must deal with. */
     boolean answer(Throwable thrown) throws IOException {
-        onFailure(Causes.find(thrown, CallTimeoutException.class) != null);
-        GuardException guarded = Causes.find(thrown, GuardException.class);
-        if (guarded == null || response.isCommitted()) {
+        Refusal refusal = incoming.onThrown(thrown);
+        if (refusal == null || response.isCommitted()) {
             response.markFor(HttpServletResponse.SC_INTERNAL_SERVER_ERROR);
             return false;
         }
-        ProblemResponses.replace(AdmissionProblem.escaped(guarded), response);
+        ProblemResponses.replace(refusal, response);
         return true;
-    }
-
-    void onFailure(boolean isTimeout) {
-        failed = true;
-        if (isTimeout) {
-            timedOut = true;
-        }
     }
 
     /** Gives the request's place back. Later calls do nothing. */
     void finish() {
-        try (inFlight) {
-            int status = response.getStatus();
-            boolean answered = !failed && status < HttpServletResponse.SC_BAD_REQUEST;
-            if (answered) {
-                admission.succeeded();
-            } else if (timedOut || status == HttpServletResponse.SC_GATEWAY_TIMEOUT || context.isExpired()) {
-                admission.timedOut();
-            }
+        try {
+            incoming.releasePlace(response.getStatus());
         } finally {
-            admission.ignore();
+            incoming.finish();
         }
     }
 }

@@ -2,7 +2,6 @@ package dev.seawall.servlet;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.seawall.servlet.internal.AdmissionProblem;
 import dev.seawall.spi.http.HeaderNames;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -33,7 +32,8 @@ enum KeyProblem {
 
     KeyProblem(int status, String title, String detail) {
         this.status = status;
-        body = AdmissionProblem.json(status, title, detail);
+        body = "{\"type\":\"about:blank\",\"title\":\"%s\",\"status\":%s,\"detail\":\"%s\"}"
+                .formatted(title, status, detail);
     }
 
     StoredResponse response() {

@@ -1,7 +1,7 @@
 package dev.seawall.servlet;
 
-import dev.seawall.spi.WorkScope;
 import dev.seawall.spi.http.HeaderNames;
+import dev.seawall.spi.server.IncomingRequest;
 import jakarta.servlet.ServletOutputStream;
 import jakarta.servlet.http.HttpServletResponse;
 import jakarta.servlet.http.HttpServletResponseWrapper;
@@ -10,20 +10,20 @@ import java.io.PrintWriter;
 
 /** Adds {@code Seawall-Retry: no} to a failure that must not be repeated, at each step that may lead to a commit. */
 final class RetryHeaderResponse extends HttpServletResponseWrapper {
-    private final WorkScope scope;
+    private final IncomingRequest incoming;
 
-    RetryHeaderResponse(HttpServletResponse response, WorkScope scope) {
+    RetryHeaderResponse(HttpServletResponse response, IncomingRequest incoming) {
         super(response);
-        this.scope = scope;
+        this.incoming = incoming;
     }
 
     /** Returns the same marking for the response of a later dispatch. */
     RetryHeaderResponse around(HttpServletResponse later) {
-        return new RetryHeaderResponse(later, scope);
+        return new RetryHeaderResponse(later, incoming);
     }
 
     void markFor(int status) {
-        if (status >= SC_BAD_REQUEST && !scope.mayRepeat() && !isCommitted()) {
+        if (incoming.forbidsRetry(status) && !isCommitted()) {
             setHeader(HeaderNames.RETRY, HeaderNames.RETRY_NO);
         }
     }

@@ -1,6 +1,6 @@
 package dev.seawall.spring.auto.web;
 
-import dev.seawall.servlet.internal.RoutePattern;
+import dev.seawall.internal.route.RoutePattern;
 import java.util.List;
 import java.util.function.Supplier;
 import java.util.stream.Stream;

@@ -4,19 +4,16 @@ import dev.seawall.CallContext;
 import dev.seawall.CallTimeoutException;
 import dev.seawall.GuardException;
 import dev.seawall.Registration;
-import dev.seawall.internal.Causes;
 import dev.seawall.reactor.ReactorCallContext;
-import dev.seawall.servlet.internal.AdmissionProblem;
-import dev.seawall.servlet.internal.CallerHeaders;
-import dev.seawall.servlet.internal.RouteTable;
-import dev.seawall.shed.LoadShedder;
-import dev.seawall.spi.Admission;
-import dev.seawall.spi.WorkScope;
 import dev.seawall.spi.http.HeaderNames;
-import dev.seawall.spi.http.HttpCall;
-import dev.seawall.spring.TrustedCallers;
+import dev.seawall.spi.server.AdmissionRules;
+import dev.seawall.spi.server.IncomingRequest;
+import dev.seawall.spi.server.Refusal;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
 import org.springframework.core.Ordered;
+import org.springframework.http.HttpHeaders;
 import org.springframework.http.HttpStatusCode;
 import org.springframework.http.server.PathContainer;
 import org.springframework.http.server.reactive.ServerHttpResponse;
@@ -28,19 +25,15 @@ import reactor.core.publisher.Mono;
 
 /** Gives each request its priority and deadline, in Reactor's context, and admits or sheds it without blocking. */
 final class AdmissionWebFilter implements WebFilter, Ordered {
-    /** A guard inside ends at the deadline too, and its fallback should be the answer. */
+    /** A handler is cancelled this long after its deadline, so that the fallback of a guard inside it can still answer. */
     private static final Duration TIME_FOR_A_FALLBACK = Duration.ofMillis(150);
 
-    private final LoadShedder shedder;
-    private final RouteTable routes;
+    private final AdmissionRules<ServerWebExchange> rules;
     private final ActuatorPaths actuator;
-    private final TrustedCallers trusted;
 
-    AdmissionWebFilter(LoadShedder shedder, RouteTable routes, ActuatorPaths actuator, TrustedCallers trusted) {
-        this.shedder = shedder;
-        this.routes = routes;
+    AdmissionWebFilter(AdmissionRules<ServerWebExchange> rules, ActuatorPaths actuator) {
+        this.rules = rules;
         this.actuator = actuator;
-        this.trusted = trusted;
     }
 
     @Override
@@ -55,45 +48,33 @@ final class AdmissionWebFilter implements WebFilter, Ordered {
                 .filter(PathContainer.PathSegment.class::isInstance)
                 .map(segment -> ((PathContainer.PathSegment) segment).valueToMatch())
                 .toArray(String[]::new);
-        RouteTable.Route route = routes.find(method, path);
-        if (route.exempt() || actuator.include(path)) {
+        IncomingRequest incoming = actuator.include(path)
+                ? null
+                : rules.beginHttp(
+                        exchange, method, path, exchange.getRequest().getHeaders()::getFirst, CallContext.empty());
+        if (incoming == null) {
             return chain.filter(exchange);
         }
-        String name = routes.nameOf(route, method, path);
-        CallContext own = routes.applyTo(CallContext.empty(), route).withRoute(name);
-        CallContext context = trusted.include(exchange)
-                ? CallerHeaders.applyTo(own, exchange.getRequest().getHeaders()::getFirst)
-                : own;
         return Mono.using(
-                () -> shedder.admitAsync(context, name, 0),
+                () -> incoming.admitAsync(0),
                 place -> Mono.fromFuture(place, true)
+                        .thenReturn(incoming)
                         .onErrorResume(
                                 GuardException.class,
-                                refusal -> answer(
-                                                refusal instanceof CallTimeoutException
-                                                        ? AdmissionProblem.OUT_OF_TIME
-                                                        : AdmissionProblem.SHED,
-                                                exchange.getResponse())
+                                refused -> answer(Refusal.ofAdmission(refused), exchange.getResponse())
                                         .then(Mono.empty()))
-                        .flatMap(admission -> serve(exchange, chain, context, admission)),
-                place -> { // also when the client goes just as the place is given
-                    if (!place.cancel(false) && !place.isCompletedExceptionally()) {
-                        place.join().ignore();
-                    }
+                        .flatMap(admitted -> serve(exchange, chain, admitted)),
+                place -> {
+                    place.cancel(false);
+                    incoming.finish();
                 });
     }
 
-    private static Mono<Void> serve(
-            ServerWebExchange exchange, WebFilterChain chain, CallContext admitted, Admission admission) {
+    private static Mono<Void> serve(ServerWebExchange exchange, WebFilterChain chain, IncomingRequest incoming) {
         ServerHttpResponse response = exchange.getResponse();
-        WorkScope scope = WorkScope.forRequest();
-        CallContext context;
-        try (Registration outer = admitted.attach();
-                Registration inner = scope.attach()) {
-            context = CallContext.current();
-        }
+        CallContext context = incoming.context();
         response.beforeCommit(() -> Mono.fromRunnable(() -> {
-            if (HttpCall.isFailure(statusOf(response)) && !scope.mayRepeat()) {
+            if (incoming.forbidsRetry(statusOf(response))) {
                 response.getHeaders().set(HeaderNames.RETRY, HeaderNames.RETRY_NO);
             }
         }));
@@ -105,21 +86,11 @@ final class AdmissionWebFilter implements WebFilter, Ordered {
                         Mono.error(
                                 () -> new CallTimeoutException("request", CallTimeoutException.DEADLINE, left, null))))
                 .orElse(handled)
-                .doOnSuccess(done -> {
-                    if (statusOf(response) < 400) {
-                        admission.succeeded();
-                    } else if (statusOf(response) == 504 || context.isExpired()) {
-                        admission.timedOut();
-                    }
-                })
+                .doOnSuccess(done -> incoming.releasePlace(statusOf(response)))
                 .onErrorResume(thrown -> {
-                    if (Causes.find(thrown, CallTimeoutException.class) != null) {
-                        admission.timedOut();
-                    }
-                    GuardException escaped = Causes.find(thrown, GuardException.class);
-                    return escaped == null || response.isCommitted()
-                            ? Mono.error(thrown)
-                            : answer(AdmissionProblem.escaped(escaped), response);
+                    Refusal refusal = incoming.onThrown(thrown);
+                    incoming.finish();
+                    return refusal == null || response.isCommitted() ? Mono.error(thrown) : answer(refusal, response);
                 });
     }
 
@@ -140,11 +111,15 @@ final class AdmissionWebFilter implements WebFilter, Ordered {
         return status == null ? 200 : status.value();
     }
 
-    private static Mono<Void> answer(AdmissionProblem problem, ServerHttpResponse response) {
-        response.setRawStatusCode(problem.status());
-        response.getHeaders().clearContentHeaders();
-        problem.addHeaders(response.getHeaders()::set);
+    private static Mono<Void> answer(Refusal refusal, ServerHttpResponse response) {
+        response.setRawStatusCode(refusal.status());
+        HttpHeaders headers = response.getHeaders();
+        List<String> names = new ArrayList<>();
+        headers.forEach((name, values) -> names.add(name));
+        // An empty list removes a header. The method remove has different signatures in Spring 6 and 7.
+        names.stream().filter(Refusal::dropsHeader).forEach(name -> headers.put(name, List.of()));
+        refusal.addHeaders(headers::set);
         return response.writeWith(
-                Mono.fromSupplier(() -> response.bufferFactory().wrap(problem.body())));
+                Mono.fromSupplier(() -> response.bufferFactory().wrap(refusal.body())));
     }
 }

@@ -28,7 +28,7 @@ public final class RouteNamesConfiguration {
 
         /** A forward or an include runs a second handler inside the first. */
         private record Attached(
-                Registration context, @Nullable Object outer) {}
+                Registration context, @Nullable Attached outer) {}
 
         @Override
         public boolean preHandle(HttpServletRequest request, HttpServletResponse response, Object handler) {
@@ -39,7 +39,7 @@ public final class RouteNamesConfiguration {
                     new Attached(
                             (pattern == null ? context : context.withRoute(request.getMethod() + " " + pattern))
                                     .attach(),
-                            request.getAttribute(ATTACHED)));
+                            (Attached) request.getAttribute(ATTACHED)));
             return true;
         }
 

@@ -1,11 +1,11 @@
-package dev.seawall.servlet;
+package dev.seawall.internal.route;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.seawall.Priority;
-import dev.seawall.servlet.internal.RoutePattern;
 import dev.seawall.shed.LoadShedder;
+import dev.seawall.spi.server.AdmissionRules;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -37,12 +37,12 @@ class RoutePatternTest {
 
     @Test
     void aRouteHiddenByAnEarlierOneIsRefused() {
-        AdmissionFilter.Builder builder = AdmissionFilter.builder(
-                        LoadShedder.builder("api").build())
-                .route("GET /orders/new", Priority.HIGH)
-                .route("/orders/{id}", Priority.NORMAL)
-                .route("/orders/**", Priority.LOW);
-        assertThatThrownBy(() -> builder.route("POST /orders/{id}/pay", Priority.CRITICAL))
+        AdmissionRules.Builder<String> builder =
+                AdmissionRules.builder(LoadShedder.builder("api").build());
+        builder.route("GET /orders/new", Priority.HIGH, null);
+        builder.route("/orders/{id}", Priority.NORMAL, null);
+        builder.route("/orders/**", Priority.LOW, null);
+        assertThatThrownBy(() -> builder.route("POST /orders/{id}/pay", Priority.CRITICAL, null))
                 .hasMessageContaining("because '/orders/**' comes first");
     }
 }

@@ -1,6 +1,5 @@
-package dev.seawall.servlet.internal;
+package dev.seawall.spi.server;
 
-import dev.seawall.CallContext;
 import dev.seawall.Priority;
 import dev.seawall.spi.http.HeaderNames;
 import java.time.Duration;
@@ -14,7 +13,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Reads what a trusted caller says of its request. A malformed or absurd value counts as absent. */
-public final class CallerHeaders {
+final class CallerHeaders {
     private static final Duration LONGEST = Duration.ofDays(1);
     private static final Pattern MILLIS = Pattern.compile("[0-9]{1,12}");
     private static final String GRPC_LETTERS = "HMSmun";
@@ -29,16 +28,7 @@ public final class CallerHeaders {
 
     private CallerHeaders() {}
 
-    /** The caller's priority replaces the context's, and its timeout can only shorten the deadline. */
-    public static CallContext applyTo(CallContext context, UnaryOperator<@Nullable String> header) {
-        Priority priority = priority(header);
-        Duration timeout = timeout(header);
-        CallContext ranked = priority == null ? context : context.withPriority(priority);
-        return timeout == null ? ranked : ranked.withTimeout(timeout);
-    }
-
-    private static @Nullable Priority priority(UnaryOperator<@Nullable String> header) {
-        String name = header.apply(HeaderNames.PRIORITY);
+    static @Nullable Priority priority(@Nullable String name) {
         return Stream.of(Priority.values())
                 .filter(priority -> priority.name().equalsIgnoreCase(name))
                 .findFirst()
@@ -46,7 +36,7 @@ public final class CallerHeaders {
     }
 
     /** Returns the shortest time that any of the headers leaves. */
-    private static @Nullable Duration timeout(UnaryOperator<@Nullable String> header) {
+    static @Nullable Duration timeout(UnaryOperator<@Nullable String> header) {
         Duration envoy = millis(header.apply("x-envoy-expected-rq-timeout-ms"));
         return Stream.of(
                         millis(header.apply(HeaderNames.TIMEOUT_MS)),

@@ -1,4 +1,4 @@
-package dev.seawall.servlet.internal;
+package dev.seawall.internal.route;
 
 import java.util.Arrays;
 import java.util.Locale;
@@ -72,7 +72,7 @@ public final class RoutePattern {
     }
 
     /** Whether this matches every request that the other does. */
-    public boolean covers(RoutePattern other) {
+    boolean covers(RoutePattern other) {
         return matches(other.method, other.segments) && (coversAllBelow || !other.coversAllBelow);
     }
 

@@ -1,4 +1,4 @@
-package dev.seawall.servlet.internal;
+package dev.seawall.internal.route;
 
 import static java.time.Duration.ofMinutes;
 import static org.assertj.core.api.Assertions.assertThat;

@@ -1,4 +1,4 @@
-package dev.seawall.servlet.internal;
+package dev.seawall.internal.route;
 
 import dev.seawall.TimeSource;
 import java.util.Arrays;
@@ -13,11 +13,11 @@ import org.jspecify.annotations.Nullable;
  * Guesses a request's route from its path, so that ids make no new routes, in bounded memory whatever paths arrive. A
  * segment is an id if it looks like one, or if its place in the path has had many names and this one is not asked for often.
  */
-public final class RouteGuesser {
+final class RouteGuesser {
     private static final String ID = "*";
     private static final int DEEPEST = 6;
     private static final int LONGEST_NAME = 40;
-    /** A place in the path takes this many names as they come, and more only if they are asked for again and again. */
+    /** One position in the path takes this many names as they come, and more only if they are asked for again and again. */
     private static final int NAMES_ON_SIGHT = 16;
 
     private static final int MOST_NAMES = 64;
@@ -29,7 +29,7 @@ public final class RouteGuesser {
 
     private final TimeSource time;
     private final Map<String, Node> roots = new HashMap<>();
-    /** Counts names that have no node yet. A slot has one at a time, so a flood of new names only overwrites itself. */
+    /** The hashes of names that have no node yet. A slot holds one at a time, so a flood of new names takes no memory. */
     private final int[] candidates = new int[4096];
 
     private final int[] sightings = new int[candidates.length];
@@ -80,7 +80,7 @@ public final class RouteGuesser {
     }
 
     private boolean deservesANode(Node parent, String name) {
-        // Names on sight leave half the nodes for those that are asked for often.
+        // Names seen only once may take half of the nodes. The rest is kept for names that are asked for often.
         if (parent.children.size() < NAMES_ON_SIGHT && nodes < MOST_NODES / 2) {
             return true;
         }
