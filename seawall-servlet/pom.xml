@@ -60,6 +60,12 @@
     </dependency>
     <dependency>
       <groupId>dev.seawall</groupId>
+      <artifactId>test-http-clients</artifactId>
+      <version>${project.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>dev.seawall</groupId>
       <artifactId>test-servers</artifactId>
       <version>${project.version}</version>
       <scope>test</scope>

@@ -201,6 +201,18 @@
     </dependency>
     <dependency>
       <groupId>dev.seawall</groupId>
+      <artifactId>test-http-clients</artifactId>
+      <version>${project.version}</version>
+      <scope>test</scope>
+      <exclusions>
+        <exclusion>
+          <groupId>org.slf4j</groupId>
+          <artifactId>slf4j-nop</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>dev.seawall</groupId>
       <artifactId>test-servers</artifactId>
       <version>${project.version}</version>
       <scope>test</scope>

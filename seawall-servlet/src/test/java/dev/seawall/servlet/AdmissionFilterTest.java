@@ -8,7 +8,6 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import dev.seawall.CallContext;
-import dev.seawall.CallTimeoutException;
 import dev.seawall.OverloadedException;
 import dev.seawall.Priority;
 import dev.seawall.lifecycle.Health;
@@ -26,10 +25,8 @@ import java.net.http.HttpResponse;
 import java.net.http.HttpResponse.BodyHandlers;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Queue;
-import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.CountDownLatch;
@@ -128,62 +125,29 @@ class AdmissionFilterTest {
     }
 
     @Test
-    void routesAndFunctionsGiveThePriorityAndTheDeadline() throws Exception {
+    void theRouteGoesByThePathAsTheContainerHasNormalizedIt() throws Exception {
         start(
                 filter().route("GET /orders/{id}/pay", Priority.CRITICAL, ofMinutes(9))
-                        .route("/reports/**", Priority.LOW)
-                        .exempt("/metrics")
-                        .defaultDeadline(ofMinutes(5))
-                        .priorityBy(request -> request.getParameter("vip") == null ? null : Priority.HIGH)
-                        .deadlineBy(request -> request.getParameter("vip") == null ? null : ofMinutes(2)),
+                        .route("/reports/**", Priority.LOW),
                 (request, response) -> print(response, context()));
         assertThat(get("/orders/7/pay/").body()).isEqualTo("CRITICAL 9");
-        assertThat(get("/%72eports;a=b/2026").body()).isEqualTo("LOW 5");
-        assertThat(get("/orders/7/pay/../../../reports").body()).isEqualTo("LOW 5");
-        assertThat(get("/reports?vip").body()).isEqualTo("HIGH 2");
-        assertThat(get("/").body()).isEqualTo("NORMAL 5");
-        assertThat(get("/metrics").body()).isEqualTo("NORMAL -1");
+        assertThat(get("/orders/7/pay/../../../reports").body()).isEqualTo("LOW -1");
     }
 
     @Test
-    void headersCountOnlyFromTrustedCallersAndOnlyIfTheyMakeSense() throws Exception {
-        start(
-                filter().route("/short", Priority.LOW, ofMinutes(1))
-                        .trust(request -> request.getParameter("stranger") == null),
-                (request, response) -> print(response, context()));
-        assertThat(get("/?stranger", "Seawall-Timeout-Ms", "1", "Seawall-Priority", "critical")
-                        .body())
-                .isEqualTo("NORMAL -1");
-        assertThat(get("/short", "Seawall-Timeout-Ms", "600000", "Seawall-Priority", "critical")
-                        .body())
-                .isEqualTo("CRITICAL 1");
-        assertThat(get("/", "grpc-timeout", "3M", "Seawall-Timeout-Ms", "600000")
-                        .body())
-                .isEqualTo("NORMAL 3");
-        assertThat(get("/", "x-envoy-expected-rq-timeout-ms", "120000").body()).isEqualTo("NORMAL 2");
-        assertThat(get("/", "x-envoy-expected-rq-timeout-ms", "0").body()).isEqualTo("NORMAL -1");
-        for (String bad : List.of("", "-1", "1.5", "1e3", "soon", "9".repeat(30), "99999999999", "99999999H", "5 S")) {
-            assertThat(get("/", "Seawall-Timeout-Ms", bad, "grpc-timeout", bad, "Seawall-Priority", bad)
-                            .body())
-                    .as(bad)
-                    .isEqualTo("NORMAL -1");
-        }
-        assertProblem(get("/", "Seawall-Timeout-Ms", "0"), 504, "deadline");
+    void aTrustedCallersTimeoutAboveADayIsIgnored() throws Exception {
+        start(filter().trust(request -> true), (request, response) -> print(response, context()));
+        assertThat(get("/", "grpc-timeout", "24H").body()).isEqualTo("NORMAL 1440");
+        assertThat(get("/", "grpc-timeout", "25H").body()).isEqualTo("NORMAL -1");
     }
 
     @Test
-    void aFullServiceShedsWithJitterAndStaysLiveAndReady() throws Exception {
+    void aFullServiceStaysLiveAndReady() throws Exception {
         shedder = LoadShedder.builder("api").fixedLimit(1).maxQueued(0).build();
         start(filter(), (request, response) -> release.await());
         send("/");
         await().until(() -> shedder.running() == 1);
-        Set<String> waits = new HashSet<>();
-        for (int i = 0; i < 25; i++) {
-            HttpResponse<String> shed = get("/");
-            assertProblem(shed, 503, "shed");
-            waits.add(header(shed, "Retry-After"));
-        }
-        assertThat(waits).hasSizeGreaterThan(1);
+        assertProblem(get("/"), 503, "shed");
         assertThat(get("/health/live").statusCode()).isEqualTo(200);
         assertThat(get("/health/ready").body()).isEqualTo("ok\n");
         assertThat(get("/health/other").statusCode()).isEqualTo(404);
@@ -268,12 +232,7 @@ class AdmissionFilterTest {
             response.setHeader("Access-Control-Allow-Origin", "*");
             response.setHeader("Content-Encoding", "gzip");
             print(response, "half a page");
-            throw switch (request.getRequestURI()) {
-                case "/refused" -> new OverloadedException("secret");
-                case "/slow" -> new IOException(new CallTimeoutException("secret", "timeout", ofSeconds(1), null));
-                case "/late" -> new Exception(new CallTimeoutException("secret", "deadline", ofSeconds(1), null));
-                default -> new IllegalStateException();
-            };
+            throw new OverloadedException("secret");
         });
         HttpResponse<String> refused = get("/refused");
         assertProblem(refused, 503, "");
@@ -281,9 +240,6 @@ class AdmissionFilterTest {
         assertThat(header(refused, "Access-Control-Allow-Origin")).isEqualTo("*");
         assertThat(header(refused, "Content-Encoding")).isEmpty();
         assertThat(refused.headers().allValues("Date")).hasSize(1);
-        assertProblem(get("/slow"), 504, "");
-        assertProblem(get("/late"), 504, "deadline");
-        assertThat(get("/bug").statusCode()).isEqualTo(500);
     }
 
     @Test

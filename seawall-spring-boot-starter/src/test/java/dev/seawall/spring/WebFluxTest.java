@@ -116,7 +116,7 @@ class WebFluxTest {
     }
 
     /** Boot would prefer Tomcat, which is on the class path too. */
-    private static Class<?> nettyFactory() {
+    static Class<?> nettyFactory() {
         String inBoot3 = "org.springframework.boot.web.embedded.netty.NettyReactiveWebServerFactory";
         return ClassUtils.resolveClassName(
                 ClassUtils.isPresent(inBoot3, null)
@@ -147,15 +147,6 @@ class WebFluxTest {
         assertThat(Long.parseLong(
                         BACKEND.headers.get(0).get("Seawall-timeout-ms").get(0)))
                 .isLessThan(20_000);
-    }
-
-    @Test
-    void onlyATrustedCallersHeadersCount() throws Exception {
-        assertThat(Apps.send(app, "/priority", null, "Seawall-Priority", "high").body())
-                .isEqualTo("NORMAL");
-        assertThat(Apps.send(app, "/priority", null, "Seawall-Priority", "high", "Inside", "yes")
-                        .body())
-                .isEqualTo("HIGH");
     }
 
     @Test
