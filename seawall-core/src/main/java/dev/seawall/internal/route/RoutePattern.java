@@ -1,6 +1,8 @@
 package dev.seawall.internal.route;
 
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.List;
 import java.util.Locale;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -46,10 +48,18 @@ public final class RoutePattern {
         return new IllegalArgumentException("The route '" + text + "' is not valid: " + advice);
     }
 
+    /** Returns the segments of a path, without the empty ones. It runs for every request, so it uses no stream. */
     public static String[] split(String path) {
-        return Arrays.stream(path.split("/", -1))
-                .filter(segment -> !segment.isEmpty())
-                .toArray(String[]::new);
+        List<String> segments = new ArrayList<>();
+        for (int start = 0; start < path.length(); ) {
+            int slash = path.indexOf('/', start);
+            int end = slash < 0 ? path.length() : slash;
+            if (end > start) {
+                segments.add(path.substring(start, end));
+            }
+            start = end + 1;
+        }
+        return segments.toArray(new String[0]);
     }
 
     public boolean matches(@Nullable String requestMethod, String[] path) {

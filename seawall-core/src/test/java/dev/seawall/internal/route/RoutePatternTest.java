@@ -36,6 +36,14 @@ class RoutePatternTest {
     }
 
     @Test
+    void emptySegmentsAreLeftOut() {
+        assertThat(RoutePattern.split("//orders//7/")).containsExactly("orders", "7");
+        assertThat(RoutePattern.split("a/b")).containsExactly("a", "b");
+        assertThat(RoutePattern.split("/")).isEmpty();
+        assertThat(RoutePattern.split("")).isEmpty();
+    }
+
+    @Test
     void aRouteHiddenByAnEarlierOneIsRefused() {
         AdmissionRules.Builder<String> builder =
                 AdmissionRules.builder(LoadShedder.builder("api").build());
