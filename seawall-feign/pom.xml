@@ -33,6 +33,11 @@
     </dependency>
     <dependency>
       <groupId>dev.seawall</groupId>
+      <artifactId>seawall-apache</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>dev.seawall</groupId>
       <artifactId>seawall-okhttp</artifactId>
       <version>${project.version}</version>
     </dependency>
@@ -77,12 +82,6 @@
       <artifactId>httpclient5</artifactId>
       <version>${httpclient5.version}</version>
       <scope>provided</scope>
-    </dependency>
-    <dependency>
-      <groupId>dev.seawall</groupId>
-      <artifactId>seawall-apache</artifactId>
-      <version>${project.version}</version>
-      <scope>test</scope>
     </dependency>
     <dependency>
       <groupId>dev.seawall</groupId>

@@ -7,6 +7,7 @@ module dev.seawall.feign {
     requires transitive dev.seawall;
     requires transitive feign.core;
     requires dev.seawall.http;
+    requires static dev.seawall.apache;
     requires static dev.seawall.okhttp;
     requires static feign.hc5;
     requires static feign.java11;

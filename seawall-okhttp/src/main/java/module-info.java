@@ -2,11 +2,13 @@ import org.jspecify.annotations.NullMarked;
 
 /** OkHttp's calls, through a guard. */
 @NullMarked
-@SuppressWarnings({"requires-automatic", "requires-transitive-automatic"})
+@SuppressWarnings({"module", "requires-automatic", "requires-transitive-automatic"})
 module dev.seawall.okhttp {
     requires transitive dev.seawall;
     requires transitive okhttp3;
     requires okio;
 
     exports dev.seawall.okhttp;
+    exports dev.seawall.okhttp.internal to
+            dev.seawall.feign;
 }

@@ -3,11 +3,10 @@ package dev.seawall.apache;
 import static java.util.Objects.requireNonNull;
 
 import dev.seawall.Guard;
+import dev.seawall.apache.internal.GuardHandlers;
 import dev.seawall.spi.http.HttpGuard;
 import java.net.URI;
 import java.util.function.Function;
-import java.util.function.Supplier;
-import org.apache.hc.client5.http.impl.ChainElement;
 import org.apache.hc.client5.http.impl.classic.HttpClientBuilder;
 import org.jspecify.annotations.Nullable;
 
@@ -29,7 +28,7 @@ public final class GuardedApache {
     /** Makes the builder's clients call through the guard with its options, and returns the builder. */
     public static HttpClientBuilder install(HttpClientBuilder builder, HttpGuard guard) {
         requireNonNull(guard, "guard");
-        return addHandlers(builder, target -> guard);
+        return GuardHandlers.addTo(builder, target -> guard);
     }
 
     /**
@@ -39,14 +38,6 @@ public final class GuardedApache {
     public static HttpClientBuilder installChoosing(
             HttpClientBuilder builder, Function<URI, @Nullable HttpGuard> guardFor) {
         requireNonNull(guardFor, "guardFor");
-        return addHandlers(builder, target -> guardFor.apply(target.get()));
-    }
-
-    private static HttpClientBuilder addHandlers(
-            HttpClientBuilder builder, Function<Supplier<URI>, @Nullable HttpGuard> guardFor) {
-        GuardHandlers handlers = new GuardHandlers(guardFor);
-        return builder.addExecInterceptorFirst("seawall", handlers::guard)
-                .addExecInterceptorBefore(ChainElement.PROTOCOL.name(), "seawall-retries", handlers::belowRetries)
-                .addExecInterceptorBefore(ChainElement.MAIN_TRANSPORT.name(), "seawall-sending", handlers::connected);
+        return GuardHandlers.addTo(builder, target -> guardFor.apply(target.get()));
     }
 }

@@ -1,7 +1,9 @@
 package dev.seawall.feign;
 
-import dev.seawall.internal.HelperThreads;
+import dev.seawall.CallRejectedException;
+import dev.seawall.http.internal.HelperThreads;
 import dev.seawall.internal.Logs;
+import dev.seawall.okhttp.internal.CacheOnly;
 import dev.seawall.spi.http.BlockingBody;
 import dev.seawall.spi.http.BlockingRequest;
 import dev.seawall.spi.http.HeaderReader;
@@ -47,7 +49,33 @@ final class GuardedClient implements Client {
                 || HttpExchange.join(request.httpMethod().name(), new RequestUrl(request.url()), guard) != null) {
             return delegate.execute(request, options);
         }
-        return new FeignRequest(guard, request, options).execute();
+        try {
+            return new FeignRequest(guard, request, options).execute();
+        } catch (IOException failure) {
+            Response cached = failure.getCause() instanceof CallRejectedException ? fromCache(request, options) : null;
+            if (cached == null) {
+                throw failure;
+            }
+            return cached;
+        }
+    }
+
+    /** A fresh response in OkHttp's cache needs no server, so it is served even while the guard refuses calls. */
+    private @Nullable Response fromCache(Request request, Request.Options options) {
+        Client cache = delegate instanceof StoppableClient stoppable ? stoppable.cache : null;
+        if (cache == null || request.httpMethod() != Request.HttpMethod.GET) {
+            return null;
+        }
+        try {
+            Response response = cache.execute(request, options);
+            if (response.status() != CacheOnly.MISS) {
+                return response;
+            }
+            response.close();
+        } catch (IOException missed) {
+            // The caller gets the guard's refusal.
+        }
+        return null;
     }
 
     private static HeaderReader headersOf(Map<String, Collection<String>> headers) {
@@ -88,7 +116,7 @@ final class GuardedClient implements Client {
             Response response;
             try {
                 response =
-                        delegate.execute(withHeaders(exchange.headers()), knownToJoin ? options : shortened(exchange));
+                        delegate.execute(forAttempt(exchange.headers()), knownToJoin ? options : shortened(exchange));
             } catch (IOException failure) {
                 checkJoined(exchange, true);
                 throw failure;
@@ -103,7 +131,8 @@ final class GuardedClient implements Client {
                     : response;
         }
 
-        private Request withHeaders(Map<String, String> added) {
+        /** Makes the request that one attempt sends. A load balancer further in may still replace its address. */
+        private Request forAttempt(Map<String, String> added) {
             Map<String, Collection<String>> headers = new LinkedHashMap<>(request.headers());
             added.forEach((name, value) -> {
                 headers.keySet().removeIf(name::equalsIgnoreCase);
@@ -118,7 +147,7 @@ final class GuardedClient implements Client {
                     request.requestTemplate());
         }
 
-        /** Not the connect timeout too, since the java11 client builds a new client for each value of it. */
+        /** The connect timeout stays as it is, since the java11 client builds a new client for each value of it. */
         private Request.Options shortened(HttpExchange exchange) {
             return new Request.Options(
                     options.connectTimeout(),

@@ -11,6 +11,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.seawall.Bulkhead;
 import dev.seawall.CallTimeoutException;
+import dev.seawall.CircuitBreaker;
+import dev.seawall.CircuitOpenException;
 import dev.seawall.Guard;
 import dev.seawall.Hedge;
 import dev.seawall.apache.GuardedApache;
@@ -36,6 +38,7 @@ import feign.Retryer;
 import feign.Target;
 import feign.hc5.ApacheHttp5Client;
 import feign.http2client.Http2Client;
+import java.io.File;
 import java.net.SocketTimeoutException;
 import java.net.URI;
 import java.net.http.HttpClient;
@@ -47,6 +50,7 @@ import okhttp3.OkHttpClient;
 import org.apache.hc.client5.http.impl.classic.HttpClients;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
@@ -97,6 +101,30 @@ class GuardedFeignTest extends ServerFixture {
             assertThat(prices.price()).isEqualTo("3.50");
             assertThat(warnings.messages).isEmpty();
         }
+    }
+
+    @Test
+    void aFreshResponseInOkHttpsCacheIsServedWhileTheBreakerIsOpen(@TempDir File folder) throws Exception {
+        server.replies(status(200, "3.50").with("Cache-Control", "max-age=3600"));
+        CircuitBreaker breaker = CircuitBreaker.builder().build();
+        okhttp3.Cache cache = closeLater(new okhttp3.Cache(folder, 1 << 20));
+        okhttp3.OkHttpClient caching = new okhttp3.OkHttpClient.Builder()
+                .cache(cache)
+                .addInterceptor(chain -> chain.proceed(chain.request()
+                        .newBuilder()
+                        .removeHeader("Cache-Control")
+                        .build()))
+                .build();
+        Prices prices = prices(feign(
+                new feign.okhttp.OkHttpClient(caching), once().breaker(breaker).build()));
+        prices.price();
+        breaker.forceOpen();
+
+        assertThat(prices.price()).isEqualTo("3.50");
+        assertThatThrownBy(() -> prices.pay("tea")).hasRootCauseInstanceOf(CircuitOpenException.class);
+        cache.evictAll();
+        assertThatThrownBy(prices::price).hasRootCauseInstanceOf(CircuitOpenException.class);
+        assertThat(server.seen).hasSize(1);
     }
 
     @Test

@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.seawall.Attempt;
 import dev.seawall.Guard;
-import dev.seawall.internal.Causes;
+import dev.seawall.http.internal.JdkFailures;
 import dev.seawall.spi.CallAdapter;
 import dev.seawall.spi.Lease;
 import dev.seawall.spi.Verdict;
@@ -12,9 +12,6 @@ import dev.seawall.spi.http.BodyTimer;
 import dev.seawall.spi.http.HttpAttempt;
 import dev.seawall.spi.http.HttpCall;
 import java.io.IOException;
-import java.net.ConnectException;
-import java.net.http.HttpClient;
-import java.net.http.HttpConnectTimeoutException;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.net.http.HttpResponse.BodyHandler;
@@ -64,7 +61,7 @@ final class JdkCallAdapter<T> extends CallAdapter<GuardedResponse<T>> {
         GuardedResponse<T> response = new GuardedResponse<>(handler, attempt);
         try {
             return response.received(
-                    settings.delegate().send(request.with(attempt.headers()), response::subscriberFor));
+                    settings.delegate().send(request.forAttempt(attempt.headers()), response::subscriberFor));
         } catch (IOException | InterruptedException | RuntimeException failure) {
             afterFailure(attempt, response, failure);
             throw failure;
@@ -76,7 +73,7 @@ final class JdkCallAdapter<T> extends CallAdapter<GuardedResponse<T>> {
         HttpAttempt attempt = call.beginAttempt();
         GuardedResponse<T> response = new GuardedResponse<>(handler, attempt);
         CompletableFuture<HttpResponse<T>> sent =
-                settings.delegate().sendAsync(request.with(attempt.headers()), response::subscriberFor, pushes);
+                settings.delegate().sendAsync(request.forAttempt(attempt.headers()), response::subscriberFor, pushes);
         Attempt.current().onCancel(() -> sent.cancel(true));
         CompletableFuture<GuardedResponse<T>> outcome = new CompletableFuture<>();
         sent.thenApply(response::received).whenComplete((received, failure) -> {
@@ -98,27 +95,9 @@ final class JdkCallAdapter<T> extends CallAdapter<GuardedResponse<T>> {
 
     private void afterFailure(HttpAttempt attempt, GuardedResponse<T> response, Throwable failure) {
         response.discard();
-        if (!response.wasAnswered() && provesNeverSent(settings.delegate(), failure)) {
+        if (!response.wasAnswered() && JdkFailures.provesNeverSent(settings.delegate(), failure)) {
             attempt.wasNeverSent();
         }
-    }
-
-    static boolean provesNeverSent(HttpClient client, Throwable failure) {
-        // With redirects, the connection that failed may be the second, after the first server has done the work.
-        return (failure instanceof ConnectException || failure instanceof HttpConnectTimeoutException)
-                && client.followRedirects() == HttpClient.Redirect.NEVER;
-    }
-
-    /**
-     * The JDK reports the network's failures as IOExceptions, so an unchecked one is from an authenticator, a body handler or
-     * the like. Its blocking send puts that inside a plain IOException, or in later versions inside two.
-     */
-    static boolean comesFromApplication(Throwable failure) {
-        Throwable thrown = failure;
-        for (int layer = 0; layer < 2 && thrown != null && thrown.getClass() == IOException.class; layer++) {
-            thrown = thrown.getCause();
-        }
-        return thrown instanceof RuntimeException && Causes.find(thrown, IOException.class) == null;
     }
 
     @Override
@@ -131,7 +110,7 @@ final class JdkCallAdapter<T> extends CallAdapter<GuardedResponse<T>> {
         if (thrown instanceof HandlerSpentException) {
             return Verdict.SHED;
         }
-        return comesFromApplication(thrown) ? Verdict.ANSWER : HttpCall.judge(thrown);
+        return JdkFailures.comesFromApplication(thrown) ? Verdict.ANSWER : HttpCall.judge(thrown);
     }
 
     @Override

@@ -1,5 +1,7 @@
 package dev.seawall.http;
 
+import dev.seawall.http.internal.InterruptibleWait;
+import dev.seawall.http.internal.JdkFailures;
 import dev.seawall.spi.http.HttpExchange;
 import java.io.IOException;
 import java.io.InterruptedIOException;
@@ -7,14 +9,11 @@ import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.net.http.HttpResponse.BodyHandler;
-import org.jspecify.annotations.Nullable;
 
 /** Sends one request that a client further out is guarding already, so that its abort reaches the wait and the body. */
 final class JoinedSender {
     private final HttpExchange outer;
     private volatile boolean answered;
-    private @Nullable Thread waiting = Thread.currentThread();
-    private boolean interruptSent;
 
     JoinedSender(HttpExchange outer) {
         this.outer = outer;
@@ -23,8 +22,8 @@ final class JoinedSender {
     <T> HttpResponse<T> send(HttpClient client, HttpRequest request, BodyHandler<T> handler)
             throws IOException, InterruptedException {
         boolean neverSent = false;
+        InterruptibleWait wait = InterruptibleWait.begin(outer);
         try {
-            outer.onAbort(this::endWait);
             outer.throwIfAborted();
             return client.send(request, info -> {
                 answered = true;
@@ -34,42 +33,23 @@ final class JoinedSender {
                 return body;
             });
         } catch (IOException failure) {
-            neverSent = !answered && JdkCallAdapter.provesNeverSent(client, failure);
-            if (JdkCallAdapter.comesFromApplication(failure)) {
+            neverSent = !answered && JdkFailures.provesNeverSent(client, failure);
+            if (JdkFailures.comesFromApplication(failure)) {
                 outer.wasDecidedByClient();
             }
             throw failure;
         } catch (InterruptedException interrupted) {
-            if (stopWaiting()) {
+            if (wait.end()) {
                 throw new InterruptedIOException("The request was aborted");
             }
             throw interrupted;
         } finally {
-            stopWaiting();
+            wait.end();
             if (neverSent) {
                 outer.wasNeverSent();
             } else {
                 outer.wasSent();
             }
         }
-    }
-
-    /** Only an interrupt ends the JDK's send, and the guard may not make one. This one never leaves this class. */
-    private synchronized void endWait() {
-        if (waiting != null && !waiting.isInterrupted()) {
-            interruptSent = true;
-            waiting.interrupt();
-        }
-    }
-
-    /** Returns whether there was an interrupt of its own to take back. */
-    private synchronized boolean stopWaiting() {
-        boolean own = interruptSent;
-        waiting = null;
-        interruptSent = false;
-        if (own) {
-            Thread.interrupted();
-        }
-        return own;
     }
 }

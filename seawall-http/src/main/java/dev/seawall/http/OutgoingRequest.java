@@ -21,7 +21,8 @@ final class OutgoingRequest {
         return body == null || body.canBeSentAgain();
     }
 
-    HttpRequest with(Map<String, String> headers) {
+    /** Makes the request that one attempt sends. This is the only place that gives an attempt its address. */
+    HttpRequest forAttempt(Map<String, String> headers) {
         if (headers.isEmpty() && body == null) {
             return original;
         }

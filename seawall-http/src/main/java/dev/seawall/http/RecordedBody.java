@@ -1,32 +1,29 @@
 package dev.seawall.http;
 
-import dev.seawall.internal.RecordedUpload;
+import dev.seawall.internal.GuardedBy;
+import dev.seawall.spi.http.RecordedUpload;
 import java.io.IOException;
 import java.net.http.HttpRequest.BodyPublisher;
 import java.net.http.HttpRequest.BodyPublishers;
 import java.nio.ByteBuffer;
-import java.util.ArrayList;
-import java.util.List;
 import java.util.concurrent.Flow;
 import org.jspecify.annotations.Nullable;
 
-/**
- * A request body that every attempt sends alike. Asking a publisher twice can give other bytes, or none, so the first
- * attempt's are recorded and later ones send the recording.
- */
+/** Lets the JDK's client send a body through a {@link RecordedUpload}, so that every attempt sends the same bytes. */
 final class RecordedBody {
-    static final int MAX_BYTES = RecordedUpload.MAX_BYTES;
 
     private final BodyPublisher source;
+    private final RecordedUpload upload = new RecordedUpload();
+
+    @GuardedBy("this")
     private @Nullable BodyPublisher firstSender;
-    private @Nullable List<byte[]> recording;
 
     RecordedBody(BodyPublisher source) {
         this.source = source;
     }
 
-    synchronized boolean canBeSentAgain() {
-        return firstSender == null || recording != null;
+    boolean canBeSentAgain() {
+        return upload.canBeSentAgain();
     }
 
     BodyPublisher forAttempt() {
@@ -44,12 +41,15 @@ final class RecordedBody {
     }
 
     private synchronized Flow.Publisher<ByteBuffer> publisherFor(BodyPublisher sender) {
-        if (recording != null) {
-            return BodyPublishers.ofByteArrays(recording);
+        byte[] recorded = upload.bytes();
+        if (recorded != null) {
+            return BodyPublishers.ofByteArray(recorded);
         }
-        if (firstSender == null) {
+        if (upload.begin()) {
             firstSender = sender;
-            return source.contentLength() > MAX_BYTES ? source : to -> source.subscribe(new Recorder(to));
+            return source.contentLength() > RecordedUpload.MAX_BYTES
+                    ? source
+                    : to -> source.subscribe(new Recorder(to));
         }
         // The same attempt asks again for a redirect, as it would with no guard. Another is a hedge that came too soon.
         return firstSender == sender ? source : RecordedBody::refuse;
@@ -66,13 +66,9 @@ final class RecordedBody {
         subscriber.onError(new IOException("Another attempt is still sending the request body"));
     }
 
-    private synchronized void keep(List<byte[]> chunks) {
-        recording = chunks;
-    }
-
     private final class Recorder implements Flow.Subscriber<ByteBuffer> {
         private final Flow.Subscriber<? super ByteBuffer> wire;
-        private final List<byte[]> chunks = new ArrayList<>();
+
         private long size;
 
         Recorder(Flow.Subscriber<? super ByteBuffer> wire) {
@@ -87,15 +83,9 @@ final class RecordedBody {
         @Override
         public void onNext(ByteBuffer buffer) {
             size += buffer.remaining();
-            if (size > MAX_BYTES) {
-                chunks.clear();
-            } else if (buffer.hasRemaining()) {
-                byte[] chunk = new byte[buffer.remaining()];
-                buffer.duplicate().get(chunk);
-                chunks.add(chunk);
-                if (size == source.contentLength()) {
-                    keep(List.copyOf(chunks)); // the answer can arrive before onComplete does
-                }
+            upload.append(buffer);
+            if (size == source.contentLength()) {
+                upload.end(); // The response can arrive before onComplete is called.
             }
             wire.onNext(buffer);
         }
@@ -107,9 +97,7 @@ final class RecordedBody {
 
         @Override
         public void onComplete() {
-            if (size <= MAX_BYTES) {
-                keep(chunks);
-            }
+            upload.end();
             wire.onComplete();
         }
     }

@@ -1,5 +1,6 @@
 package dev.seawall.http;
 
+import dev.seawall.internal.GuardedBy;
 import dev.seawall.internal.Nanos;
 import java.net.http.HttpResponse.BodySubscriber;
 import java.nio.ByteBuffer;
@@ -22,14 +23,26 @@ final class WatchedBody<T> implements BodySubscriber<T>, Flow.Subscription {
     private volatile Runnable onData = () -> {};
 
     private volatile Flow.@Nullable Subscription wire;
+
+    @GuardedBy("this")
     private @Nullable BodySubscriber<T> subscriber;
+
+    @GuardedBy("this")
     private boolean subscribed;
     /** Calls into the subscriber that have not returned. The last to return passes on what became due meanwhile. */
+    @GuardedBy("this")
     private int signalsRunning;
 
+    @GuardedBy("this")
     private boolean ended;
+
+    @GuardedBy("this")
     private @Nullable Throwable failure;
+
+    @GuardedBy("this")
     private boolean endSignalled;
+
+    @GuardedBy("this")
     private boolean aborted;
 
     /** Lets {@code send} return at the headers. */

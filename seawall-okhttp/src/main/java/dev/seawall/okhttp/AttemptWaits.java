@@ -1,5 +1,6 @@
 package dev.seawall.okhttp;
 
+import dev.seawall.internal.GuardedBy;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.InterruptedIOException;
@@ -13,18 +14,25 @@ import org.jspecify.annotations.Nullable;
  * callers such as Retrofit's RxJava adapter drop its failure, since they take it that nobody is waiting.
  */
 final class AttemptWaits {
-    /** Those that no other call can be using: the ones being connected, or that of an HTTP/1 exchange. */
+    /** The sockets that no other call can be using: those being connected, or the one of an HTTP/1 exchange. */
+    @GuardedBy("this")
     private final List<Socket> ownSockets = new ArrayList<>(1);
 
+    @GuardedBy("this")
     private boolean aborted;
 
     /** The thread that is in the exchange or is reading its body. */
+    @GuardedBy("this")
     private @Nullable Thread waiter;
 
     /** HTTP/2 shares its socket, so only an interrupt ends a wait for one stream. */
+    @GuardedBy("this")
     private boolean sharesSocket;
 
+    @GuardedBy("this")
     private boolean interruptSent;
+
+    @GuardedBy("this")
     private @Nullable Closeable body;
 
     synchronized void own(Socket socket) {
@@ -34,7 +42,7 @@ final class AttemptWaits {
         }
     }
 
-    /** They are about to reach the pool. */
+    /** Forgets the sockets, because they are about to go back to the pool, where an abort must not close them. */
     synchronized void disownSockets() {
         ownSockets.clear();
     }
@@ -108,6 +116,7 @@ final class AttemptWaits {
         }
     }
 
+    @GuardedBy("this")
     private void closeOwnSockets() {
         for (Socket socket : ownSockets) {
             closeQuietly(() -> {

@@ -1,5 +1,6 @@
 package dev.seawall.okhttp;
 
+import dev.seawall.okhttp.internal.CacheOnly;
 import java.io.IOException;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -11,7 +12,6 @@ import org.jspecify.annotations.Nullable;
 
 /** OkHttp's cache lies behind the guard in the chain. What it can answer needs no server, so no refusal applies to that. */
 final class CacheLookup {
-    private static final int NOT_IN_CACHE = 504;
 
     private static final int MOST_URLS = 4096;
 
@@ -52,7 +52,7 @@ final class CacheLookup {
     static boolean hasAnswered(Response response) {
         return response.networkResponse() == null
                 && (response.cacheResponse() != null
-                        || (response.code() == NOT_IN_CACHE && isOnlyForCache(response.request())));
+                        || (response.code() == CacheOnly.MISS && isOnlyForCache(response.request())));
     }
 
     /** Returns what the cache would answer without the network, or null. */
@@ -64,9 +64,7 @@ final class CacheLookup {
         }
         call.mayUseNetwork = false; // a later interceptor may replace the header
         try {
-            Response response = chain.proceed(request.newBuilder()
-                    .addHeader("Cache-Control", "only-if-cached")
-                    .build());
+            Response response = chain.proceed(CacheOnly.request(request));
             if (response.cacheResponse() == null) {
                 response.close();
                 return null;

@@ -48,17 +48,22 @@ final class OkHttpRequest extends BlockingRequest<Response> {
                 : null;
     }
 
-    @Override
-    protected Response send(HttpExchange exchange) throws IOException {
+    /** Makes the request that one attempt sends. This is the only place that gives an attempt its address. */
+    private Request forAttempt(HttpExchange exchange) {
         Request.Builder request = chain.request().newBuilder();
         exchange.headers().forEach(request::header);
         if (recorded != null) {
             request.method(chain.request().method(), recorded);
         }
+        return request.build();
+    }
+
+    @Override
+    protected Response send(HttpExchange exchange) throws IOException {
         OkHttpAttempt attempt = new OkHttpAttempt(call, exchange);
         Response response;
         try {
-            response = attempt.send(withShorterTimeouts(exchange), request.build());
+            response = attempt.send(withShorterTimeouts(exchange), forAttempt(exchange));
         } catch (IOException failure) {
             call.noticeCancel(); // OkHttp closes the socket before it tells the listener
             throw failure;

@@ -1,7 +1,8 @@
 package dev.seawall.okhttp;
 
-import dev.seawall.internal.RecordedUpload;
+import dev.seawall.spi.http.RecordedUpload;
 import java.io.IOException;
+import java.io.OutputStream;
 import okhttp3.MediaType;
 import okhttp3.RequestBody;
 import okio.BufferedSink;
@@ -11,17 +12,10 @@ import org.jspecify.annotations.Nullable;
 /** The caller's body, which every attempt sends alike. */
 final class RecordedRequestBody extends RequestBody {
     private final RequestBody original;
-    private final RecordedUpload upload;
+    private final RecordedUpload upload = new RecordedUpload();
 
     RecordedRequestBody(RequestBody original) {
         this.original = original;
-        this.upload = new RecordedUpload(out -> {
-            BufferedSink sink = Okio.buffer(Okio.sink(out));
-            original.writeTo(sink);
-            if (sink.isOpen()) {
-                sink.emit();
-            }
-        });
     }
 
     boolean canBeSentAgain() {
@@ -30,7 +24,15 @@ final class RecordedRequestBody extends RequestBody {
 
     @Override
     public void writeTo(BufferedSink sink) throws IOException {
-        upload.writeTo(sink.outputStream());
+        upload.write(this::writeOriginal, sink.outputStream());
+    }
+
+    private void writeOriginal(OutputStream out) throws IOException {
+        BufferedSink sink = Okio.buffer(Okio.sink(out));
+        original.writeTo(sink);
+        if (sink.isOpen()) {
+            sink.emit();
+        }
     }
 
     @Override

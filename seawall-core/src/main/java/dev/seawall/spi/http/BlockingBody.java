@@ -1,5 +1,6 @@
 package dev.seawall.spi.http;
 
+import dev.seawall.internal.Causes;
 import dev.seawall.spi.Lease;
 import dev.seawall.spi.WorkScope;
 import java.io.Closeable;
@@ -51,7 +52,8 @@ public final class BlockingBody {
                 watching.abortIfDue(); // an outer guard's interrupt, or the client's own timeout, beat the timer
             }
             throwIfCut();
-            boolean callersDoing = failure instanceof RuntimeException
+            // Reactor's client reports a broken connection as an unchecked exception around the IOException.
+            boolean callersDoing = Causes.find(failure, IOException.class) == null
                     || Thread.currentThread().isInterrupted();
             end(callersDoing ? null : failure);
             throw failure;

@@ -1,5 +1,6 @@
 package dev.seawall.spi.http;
 
+import dev.seawall.internal.GuardedBy;
 import java.util.concurrent.CancellationException;
 import org.jspecify.annotations.Nullable;
 
@@ -9,9 +10,17 @@ import org.jspecify.annotations.Nullable;
  */
 final class Cancellation {
     private volatile boolean cancelled;
+
+    @GuardedBy("this")
     private @Nullable Thread caller;
+
+    @GuardedBy("this")
     private boolean callerIsSending;
+
+    @GuardedBy("this")
     private boolean interruptSent;
+
+    @GuardedBy("this")
     private @Nullable HttpExchange latest;
 
     void cancel() {
@@ -25,8 +34,7 @@ final class Cancellation {
             }
         }
         if (exchange != null) {
-            // Reads still reach the client, which gives what has arrived and frees the connection at the first that
-            // fails.
+            // The caller can still read what has arrived. The client frees the connection when a read fails.
             exchange.body.end(null);
             exchange.abort();
         }
@@ -65,10 +73,12 @@ final class Cancellation {
         takeInterruptBack();
     }
 
+    @GuardedBy("this")
     private boolean isCaller() {
         return Thread.currentThread().equals(caller);
     }
 
+    @GuardedBy("this")
     private void takeInterruptBack() {
         if (interruptSent) {
             interruptSent = false;

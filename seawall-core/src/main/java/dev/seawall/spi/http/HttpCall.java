@@ -8,6 +8,7 @@ import dev.seawall.Guard;
 import dev.seawall.spi.CallTrait;
 import dev.seawall.spi.Verdict;
 import dev.seawall.spi.WorkScope;
+import dev.seawall.spi.http.HttpGuard.Option;
 import dev.seawall.spi.http.ResponseRules.EarlierAttempt;
 import java.io.IOException;
 import java.time.Duration;
@@ -31,10 +32,10 @@ public final class HttpCall {
 
     final String method;
 
-    private final HttpRules rules;
+    private final HttpGuard guard;
     private final CallContext wholeCall;
     private final boolean idempotent;
-    /** Only its idempotency key makes it safe to repeat. */
+    /** Whether the request is safe to repeat only because it has an idempotency key. */
     private final boolean reliesOnKey;
 
     private final @Nullable String addedKey;
@@ -43,17 +44,19 @@ public final class HttpCall {
 
     private final AtomicInteger unanswered = new AtomicInteger();
 
-    HttpCall(HttpRules rules, String method, HeaderReader headers, CallContext wholeCall) {
-        this.rules = rules;
+    HttpCall(HttpGuard guard, String method, HeaderReader headers, CallContext wholeCall) {
+        this.guard = guard;
         this.method = method;
         this.wholeCall = requireNonNull(wholeCall, "wholeCall");
-        boolean byMethod =
-                SAFE_METHODS.contains(method) || (!rules.safeMethodsOnly && OTHER_IDEMPOTENT_METHODS.contains(method));
+        boolean byMethod = SAFE_METHODS.contains(method)
+                || (!guard.has(Option.RETRY_SAFE_METHODS_ONLY) && OTHER_IDEMPOTENT_METHODS.contains(method));
         boolean hasKey = !byMethod
                 && headers.valuesOf(HeaderNames.IDEMPOTENCY_KEY).stream()
                         .limit(1)
                         .anyMatch(key -> !key.isBlank());
-        addedKey = !byMethod && !hasKey && rules.addsKeys ? UUID.randomUUID().toString() : null;
+        addedKey = !byMethod && !hasKey && guard.has(Option.ADD_IDEMPOTENCY_KEYS)
+                ? UUID.randomUUID().toString()
+                : null;
         aroundAddedKey = addedKey == null ? null : WorkScope.current();
         reliesOnKey = hasKey || addedKey != null;
         idempotent = byMethod || reliesOnKey;
@@ -107,16 +110,17 @@ public final class HttpCall {
 
     private Map<String, String> headersFor(CallContext attempt) {
         Map<String, String> headers = new LinkedHashMap<>();
-        if (rules.sendsDeadline) {
+        boolean sendsContext = !guard.has(Option.NO_CONTEXT_HEADERS);
+        if (sendsContext && guard.idleTimeout == 0) { // A server would end a long-lived stream at the deadline.
             // A server that gave up with this attempt would store its failure, and each later attempt would get that.
             (reliesOnKey ? wholeCall : attempt)
                     .remaining()
                     .ifPresent(left -> headers.put(HeaderNames.TIMEOUT_MS, lessMargin(left)));
         }
-        if (rules.sendsContext && attempt.hasPriority()) {
+        if (sendsContext && attempt.hasPriority()) {
             headers.put(HeaderNames.PRIORITY, attempt.priority().name().toLowerCase(Locale.ROOT));
         }
-        if (rules.sendsContext && reliesOnKey && !METHODS_THAT_SERVERS_KEY.contains(method)) {
+        if (sendsContext && reliesOnKey && !METHODS_THAT_SERVERS_KEY.contains(method)) {
             headers.put(HeaderNames.ENFORCE_KEY, HeaderNames.TRUE);
         }
         if (addedKey != null) {
@@ -125,7 +129,7 @@ public final class HttpCall {
         return headers;
     }
 
-    /** The server gives up first, so that its answer arrives and says why. */
+    /** The server is given a little less time than is left, so that its own timeout response can still arrive. */
     private static String lessMargin(Duration left) {
         long millis = left.toMillis();
         return Long.toString(Math.max(1, millis - Math.min(MAX_MARGIN_MILLIS, millis / 10)));

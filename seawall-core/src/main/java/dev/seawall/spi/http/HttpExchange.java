@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
 public final class HttpExchange {
     private static final ThreadLocal<@Nullable HttpExchange> SENDING = new ThreadLocal<>();
     private static final CallbackFailures HOOK_FAILURES = new CallbackFailures("an HTTP client");
-    /** The guard's own timer should win against a timeout that is derived from it. */
+    /** A client's timeout is set this much later than the deadline, so that the guard's own timer fires first. */
     private static final long SLACK_MILLIS = 20;
 
     final BlockingBody body = new BlockingBody(this::abort);
@@ -70,7 +70,7 @@ public final class HttpExchange {
         return outer;
     }
 
-    /** Tells the request from others that are made on its way, such as for a token. It may have gained a prefix. */
+    /** Tells this request from others made on its way, such as one for a token. A load balancer may have added a path prefix. */
     private boolean isFor(URI inner) {
         String path = pathOf(target.get());
         return path.equals("/") ? pathOf(inner).equals(path) : pathOf(inner).endsWith(path);
@@ -99,15 +99,6 @@ public final class HttpExchange {
     /** Returns whether the request may reach the server twice, as when the client replaces a stale connection. */
     public boolean isIdempotent() {
         return call.isIdempotent();
-    }
-
-    /** Returns whether this attempt's time runs out before the call's, so that another may follow its timeout. */
-    public boolean hasAttemptTimeout() {
-        return context.remaining()
-                .filter(own -> call.remaining()
-                        .map(left -> own.plusMillis(1).compareTo(left) < 0)
-                        .orElse(true))
-                .isPresent();
     }
 
     /**

@@ -12,7 +12,9 @@ import dev.seawall.spi.Lease;
 import java.lang.System.Logger.Level;
 import java.net.URI;
 import java.time.Duration;
+import java.util.EnumSet;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Supplier;
 
@@ -20,35 +22,40 @@ import java.util.function.Supplier;
 public final class HttpGuard {
     private static final System.Logger LOG = Logs.named("dev.seawall");
 
-    /** In nanoseconds, and zero if the deadline covers streams too. */
+    enum Option {
+        NO_CONTEXT_HEADERS,
+        RETRY_SAFE_METHODS_ONLY,
+        ADD_IDEMPOTENCY_KEYS,
+        KEY_BY_HOST
+    }
+
+    /** The idle timeout of streams in nanoseconds, or zero if the deadline covers streams too. */
     final long idleTimeout;
 
     private final Guard guard;
-    private final HttpRules rules;
-    private final boolean keysByHost;
+    private final Set<Option> options;
     private final AtomicBoolean saidItIsOverruled = new AtomicBoolean();
     private volatile boolean lookedForFeign;
 
-    private HttpGuard(Guard guard, HttpRules rules, long idleTimeout, boolean keysByHost) {
+    private HttpGuard(Guard guard, Set<Option> options, long idleTimeout) {
         this.guard = guard;
-        this.rules = rules;
+        this.options = options;
         this.idleTimeout = idleTimeout;
-        this.keysByHost = keysByHost;
     }
 
-    /** Returns the guard with {@link HttpRules#standard()}. */
+    /** Returns the guard with no options: it sends the deadline and the priority, and retries the idempotent methods. */
     public static HttpGuard of(Guard guard) {
-        return new HttpGuard(requireNonNull(guard, "guard"), HttpRules.standard(), 0, false);
+        return new HttpGuard(requireNonNull(guard, "guard"), EnumSet.noneOf(Option.class), 0);
     }
 
     /** Keeps the deadline and priority headers from a third party's server. */
     public HttpGuard withoutContextHeaders() {
-        return with(rules.withoutContextHeaders());
+        return with(Option.NO_CONTEXT_HEADERS);
     }
 
     /** Treats PUT and DELETE like POST, for a server where they are not idempotent. */
     public HttpGuard withRetryForSafeMethodsOnly() {
-        return with(rules.withRetryForSafeMethodsOnly());
+        return with(Option.RETRY_SAFE_METHODS_ONLY);
     }
 
     /**
@@ -56,11 +63,17 @@ public final class HttpGuard {
      * every attempt of that request. Use it only with a server that enforces the header.
      */
     public HttpGuard withIdempotencyKeys() {
-        return with(rules.withIdempotencyKeys());
+        return with(Option.ADD_IDEMPOTENCY_KEYS);
     }
 
-    private HttpGuard with(HttpRules other) {
-        return new HttpGuard(guard, other, idleTimeout, keysByHost);
+    private HttpGuard with(Option option) {
+        Set<Option> more = EnumSet.of(option);
+        more.addAll(options);
+        return new HttpGuard(guard, more, idleTimeout);
+    }
+
+    boolean has(Option option) {
+        return options.contains(option);
     }
 
     /**
@@ -69,7 +82,7 @@ public final class HttpGuard {
      */
     public HttpGuard withStreamIdleTimeout(Duration timeout) {
         long idle = Require.positive(timeout, "The stream idle timeout");
-        return new HttpGuard(guard, rules.withoutDeadlineHeader(), idle, keysByHost);
+        return new HttpGuard(guard, options, idle);
     }
 
     /**
@@ -77,7 +90,7 @@ public final class HttpGuard {
      * bad host harms no other. The guard says which stages are per key.
      */
     public HttpGuard withKeyByHost() {
-        return new HttpGuard(guard, rules, idleTimeout, true);
+        return with(Option.KEY_BY_HOST);
     }
 
     /** Returns the guard. */
@@ -92,7 +105,7 @@ public final class HttpGuard {
 
     /** For adapters: returns the guard that a request goes through. The target is asked for only if it is a key. */
     public Guard guardFor(Supplier<URI> target) {
-        return keysByHost ? guard.forKey(Urls.hostAndPort(target.get())) : guard;
+        return has(Option.KEY_BY_HOST) ? guard.forKey(Urls.hostAndPort(target.get())) : guard;
     }
 
     /** For adapters: begins a request. Call it on the caller's thread, before entering the guard. */
@@ -101,8 +114,8 @@ public final class HttpGuard {
             lookedForFeign = true;
             FeignWarning.logIfFeignIsTheCaller(guard.name(), "Feign's Retryer repeats its requests, even a POST");
         }
-        return rules.begin(
-                method, requestHeaders, CallContext.current().withTimeout(guard.timeout(), guard.timeSource()));
+        return new HttpCall(
+                this, method, requestHeaders, CallContext.current().withTimeout(guard.timeout(), guard.timeSource()));
     }
 
     /** For adapters: returns the terms for a response whose body is still arriving. */
@@ -113,10 +126,7 @@ public final class HttpGuard {
     /** Says once that requests do not go through this guard and its options, since another has taken them. */
     @SuppressWarnings("ReferenceEquality")
     void overruledBy(HttpGuard outer) {
-        boolean alike = guard == outer.guard
-                && rules.isLike(outer.rules)
-                && idleTimeout == outer.idleTimeout
-                && keysByHost == outer.keysByHost;
+        boolean alike = guard == outer.guard && options.equals(outer.options) && idleTimeout == outer.idleTimeout;
         if (!alike && !saidItIsOverruled.getAndSet(true)) {
             LOG.log(
                     Level.WARNING,

@@ -5,7 +5,6 @@ import dev.seawall.spring.auto.common.Dependencies;
 import dev.seawall.spring.auto.common.Fields;
 import dev.seawall.spring.auto.http.HttpDependencies;
 import feign.Client;
-import org.springframework.beans.DirectFieldAccessor;
 import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.cloud.openfeign.FeignClient;
@@ -39,10 +38,14 @@ public final class FeignConfiguration {
             @Override
             public Object postProcessBeforeInitialization(Object bean, String name) {
                 Client sender = bean.getClass().getSimpleName().endsWith("FeignBlockingLoadBalancerClient")
-                        ? Fields.valueOf(bean, "delegate", Client.class)
+                        ? Fields.expected(
+                                bean,
+                                "delegate",
+                                Client.class,
+                                "a guard cannot stop its calls. Pass the client under it through GuardedFeign.stoppable.")
                         : null;
                 if (sender != null) {
-                    new DirectFieldAccessor(bean).setPropertyValue("delegate", GuardedFeign.stoppable(sender));
+                    Fields.replace(bean, "delegate", GuardedFeign.stoppable(sender));
                 }
                 return bean;
             }

@@ -5,6 +5,7 @@ import dev.seawall.spi.CallTrait;
 import dev.seawall.spi.http.BlockingRequest;
 import dev.seawall.spi.http.HttpExchange;
 import dev.seawall.spi.http.HttpGuard;
+import dev.seawall.spi.http.RecordedUpload;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.net.SocketTimeoutException;
@@ -32,17 +33,24 @@ final class GuardedRequest extends AbstractClientHttpRequest implements Streamin
     }
 
     private final ClientHttpRequestFactory factory;
-    private final HttpDependencies dependencies;
+    private final ClientBridges bridges;
+    private final GuardChooser guards;
     private final URI uri;
     private final HttpMethod method;
     private @Nullable Body streamed;
     private @Nullable FastByteArrayOutputStream buffered;
     private volatile boolean bodyWasWritten;
 
-    GuardedRequest(ClientHttpRequestFactory factory, HttpDependencies dependencies, URI uri, HttpMethod method) {
+    /** The application's factory may rewrite the URI, and Apache's handlers recognise the guarded request by its path. */
+    private volatile URI sentTo;
+
+    GuardedRequest(
+            ClientHttpRequestFactory factory, ClientBridges bridges, GuardChooser guards, URI uri, HttpMethod method) {
         this.factory = factory;
-        this.dependencies = dependencies;
+        this.bridges = bridges;
+        this.guards = guards;
         this.uri = uri;
+        this.sentTo = uri;
         this.method = method;
     }
 
@@ -72,9 +80,9 @@ final class GuardedRequest extends AbstractClientHttpRequest implements Streamin
     @Override
     protected ClientHttpResponse executeInternal(HttpHeaders headers) throws IOException {
         Balanced balanced = (Balanced) getAttributes().remove(Balanced.ATTRIBUTE);
-        HttpGuard guard = dependencies.guardFor(balanced == null ? uri : balanced.named(), balanced != null);
+        HttpGuard guard = guards.guardFor(balanced == null ? uri : balanced.named(), balanced != null);
         if (guard == null) {
-            return copyFor(uri, Map.of()).execute();
+            return copyFor(uri, Map.of(), null).execute();
         }
         try {
             return new Attempts(guard, balanced).execute();
@@ -86,7 +94,8 @@ final class GuardedRequest extends AbstractClientHttpRequest implements Streamin
         }
     }
 
-    private ClientHttpRequest copyFor(URI target, Map<String, String> addedHeaders) throws IOException {
+    private ClientHttpRequest copyFor(URI target, Map<String, String> addedHeaders, @Nullable RecordedUpload upload)
+            throws IOException {
         ClientHttpRequest request = factory.createRequest(target, method);
         getHeaders().forEach((name, values) -> request.getHeaders().addAll(name, values));
         addedHeaders.forEach(request.getHeaders()::set);
@@ -98,8 +107,7 @@ final class GuardedRequest extends AbstractClientHttpRequest implements Streamin
             streaming.setBody(new Body() {
                 @Override
                 public void writeTo(OutputStream out) throws IOException {
-                    bodyWasWritten = true;
-                    body.writeTo(out);
+                    write(body, out, upload);
                 }
 
                 @Override
@@ -108,29 +116,44 @@ final class GuardedRequest extends AbstractClientHttpRequest implements Streamin
                 }
             });
         } else if (body != null) {
-            bodyWasWritten = true;
-            body.writeTo(request.getBody());
+            write(body, request.getBody(), upload);
         }
         return request;
     }
 
+    private void write(Body body, OutputStream out, @Nullable RecordedUpload upload) throws IOException {
+        bodyWasWritten = true;
+        if (upload == null) {
+            body.writeTo(out);
+        } else {
+            upload.write(body::writeTo, out);
+        }
+    }
+
     private final class Attempts extends BlockingRequest<ClientHttpResponse> {
         private final @Nullable Balanced balanced;
+        private final @Nullable RecordedUpload upload;
         private final AtomicBoolean isFirst = new AtomicBoolean(true);
 
         Attempts(HttpGuard guard, @Nullable Balanced balanced) {
-            super(guard, method.name(), () -> uri, SpringHeaders.reader(getHeaders()), traitsFor(streamed));
+            super(guard, method.name(), () -> sentTo, SpringHeaders.reader(getHeaders()), traitsFor(streamed));
             this.balanced = balanced;
+            upload = streamed != null && !streamed.repeatable() && isIdempotent() ? new RecordedUpload() : null;
+        }
+
+        /** This is the only place that gives an attempt its address. The load balancer has chosen the first one already. */
+        private URI nextAddress() {
+            return isFirst.getAndSet(false) || balanced == null
+                    ? uri
+                    : balanced.toNextInstance().apply(uri);
         }
 
         @Override
         protected ClientHttpResponse send(HttpExchange exchange) throws IOException {
-            URI target = isFirst.getAndSet(false) || balanced == null
-                    ? uri
-                    : balanced.toNextInstance().apply(uri);
-            ClientHttpRequest request = copyFor(target, exchange.headers());
+            ClientHttpRequest request = copyFor(nextAddress(), exchange.headers(), upload);
+            sentTo = request.getURI();
             try {
-                return StoppableResponse.send(request, exchange);
+                return new StoppableResponse(bridges.send(request, exchange), exchange);
             } catch (IOException failure) {
                 // Without a body, this cannot be told from a failure to follow the redirect that answered the request.
                 if (streamed != null && !bodyWasWritten && SpringHeaders.isFailureToConnect(failure)) {
@@ -142,7 +165,9 @@ final class GuardedRequest extends AbstractClientHttpRequest implements Streamin
 
         @Override
         protected boolean canBeSentAgain() {
-            return streamed == null || streamed.repeatable() || !bodyWasWritten;
+            return upload != null
+                    ? upload.canBeSentAgain()
+                    : streamed == null || streamed.repeatable() || !bodyWasWritten;
         }
 
         @Override

@@ -4,26 +4,25 @@ import dev.seawall.http.GuardedHttpClient;
 import dev.seawall.spring.auto.common.ClassProxies;
 import dev.seawall.spring.auto.common.Fields;
 import java.net.URI;
-import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.framework.Advised;
 import org.springframework.aop.framework.ProxyFactory;
-import org.springframework.beans.factory.BeanFactory;
 import org.springframework.http.HttpMethod;
 import org.springframework.http.client.ClientHttpRequestFactory;
-import org.springframework.util.function.SingletonSupplier;
 
 /** Sends through the application's own factory, behind the guard of each request's dependency. The proxy keeps the factory's class. */
 final class GuardedRequestFactory implements MethodInterceptor {
     private final ClientHttpRequestFactory factory;
-    private final Supplier<HttpDependencies> dependencies;
+    private final ClientBridges bridges;
+    private final GuardChooser guards;
 
-    private GuardedRequestFactory(ClientHttpRequestFactory factory, Supplier<HttpDependencies> dependencies) {
+    private GuardedRequestFactory(ClientHttpRequestFactory factory, GuardChooser guards) {
         this.factory = factory;
-        this.dependencies = dependencies;
+        this.bridges = new ClientBridges(factory);
+        this.guards = guards;
     }
 
     static boolean isOne(ClientHttpRequestFactory factory) {
@@ -32,14 +31,13 @@ final class GuardedRequestFactory implements MethodInterceptor {
                         .anyMatch(advisor -> advisor.getAdvice() instanceof GuardedRequestFactory);
     }
 
-    static ClientHttpRequestFactory around(ClientHttpRequestFactory factory, BeanFactory beans) {
+    static ClientHttpRequestFactory around(ClientHttpRequestFactory factory, GuardChooser guards) {
         if (isOne(factory) || Fields.valueOf(factory, "httpClient", GuardedHttpClient.class) != null) {
             return factory;
         }
         ProxyFactory proxy = new ProxyFactory(factory);
         proxy.setProxyTargetClass(ClassProxies.canBeSubclassed(factory.getClass()));
-        proxy.addAdvice(
-                new GuardedRequestFactory(factory, SingletonSupplier.of(() -> beans.getBean(HttpDependencies.class))));
+        proxy.addAdvice(new GuardedRequestFactory(factory, guards));
         return (ClientHttpRequestFactory) proxy.getProxy();
     }
 
@@ -50,7 +48,7 @@ final class GuardedRequestFactory implements MethodInterceptor {
                         && arguments.length == 2
                         && arguments[0] instanceof URI uri
                         && arguments[1] instanceof HttpMethod method
-                ? new GuardedRequest(factory, dependencies.get(), uri, method)
+                ? new GuardedRequest(factory, bridges, guards, uri, method)
                 : call.proceed();
     }
 }

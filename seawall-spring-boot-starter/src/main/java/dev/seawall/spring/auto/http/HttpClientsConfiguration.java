@@ -25,7 +25,7 @@ public final class HttpClientsConfiguration {
 
     @Bean
     static BeanPostProcessor seawallRestClients(BeanFactory beans) {
-        return new RestClientDecorator(beans);
+        return new RestClientDecorator(GuardChooser.from(beans));
     }
 
     /** Another bean may have given a template a new factory while the application started. */
@@ -33,7 +33,7 @@ public final class HttpClientsConfiguration {
     static SmartInitializingSingleton seawallRestTemplates(ListableBeanFactory beans) {
         return () -> beans.getBeansOfType(RestTemplate.class, false, false)
                 .values()
-                .forEach(new RestClientDecorator(beans)::guard);
+                .forEach(new RestClientDecorator(GuardChooser.from(beans))::guard);
     }
 
     /** For clients that are made with no builder bean, such as Boot 4's groups of HTTP interfaces. */
@@ -56,7 +56,7 @@ public final class HttpClientsConfiguration {
                     proxy.addAdvice((MethodInterceptor) call -> {
                         Object result = call.proceed();
                         return result instanceof ClientHttpRequestFactory factory
-                                ? GuardedRequestFactory.around(factory, beans)
+                                ? GuardedRequestFactory.around(factory, GuardChooser.from(beans))
                                 : result;
                     });
                     return proxy.getProxy();

@@ -1,5 +1,6 @@
 package dev.seawall.spring.auto.http;
 
+import dev.seawall.spi.http.RecordedUpload;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Publisher;
 import org.springframework.core.io.buffer.DataBuffer;
@@ -15,14 +16,11 @@ import reactor.core.publisher.Mono;
  * only. A body that comes in several parts, or is large, is not kept, and its request is not repeated.
  */
 final class RecordedInserter implements BodyInserter<Object, ClientHttpRequest> {
-    private static final int MOST_BYTES = 1 << 20;
-
-    @SuppressWarnings("ArrayRecordComponent")
-    private record Written(byte[] bytes, @Nullable String contentType) {}
 
     private final BodyInserter<?, ? super ClientHttpRequest> inserter;
+    private final RecordedUpload upload = new RecordedUpload();
     private volatile boolean used;
-    private volatile @Nullable Written written;
+    private volatile @Nullable String contentType;
 
     RecordedInserter(BodyInserter<?, ? super ClientHttpRequest> inserter) {
         this.inserter = inserter;
@@ -33,21 +31,22 @@ final class RecordedInserter implements BodyInserter<Object, ClientHttpRequest> 
     }
 
     boolean canBeRepeated() {
-        return !used || written != null || inserter.equals(BodyInserters.empty());
+        return upload.canBeSentAgain() || inserter.equals(BodyInserters.empty());
     }
 
     @Override
     public Mono<Void> insert(ClientHttpRequest request, Context context) {
         used = true;
-        Written before = written;
+        byte[] before = upload.bytes();
         if (before != null) {
-            if (before.contentType() != null) {
-                request.getHeaders().set(HttpHeaders.CONTENT_TYPE, before.contentType());
+            if (contentType != null) {
+                request.getHeaders().set(HttpHeaders.CONTENT_TYPE, contentType);
             }
-            request.getHeaders().setContentLength(before.bytes().length);
+            request.getHeaders().setContentLength(before.length);
             return request.writeWith(
-                    Mono.fromSupplier(() -> request.bufferFactory().wrap(before.bytes())));
+                    Mono.fromSupplier(() -> request.bufferFactory().wrap(before)));
         }
+        upload.begin();
         return inserter.insert(recording(request), context);
     }
 
@@ -63,11 +62,15 @@ final class RecordedInserter implements BodyInserter<Object, ClientHttpRequest> 
         };
     }
 
+    /** The client may subscribe to the body again, as for a redirect, and only the first time is kept. */
     private void keep(DataBuffer buffer, HttpHeaders headers) {
-        if (buffer.readableByteCount() <= MOST_BYTES) {
-            byte[] bytes = new byte[buffer.readableByteCount()];
-            buffer.toByteBuffer(buffer.readPosition(), java.nio.ByteBuffer.wrap(bytes), 0, bytes.length);
-            written = new Written(bytes, headers.getFirst(HttpHeaders.CONTENT_TYPE));
+        if (upload.canBeSentAgain()) {
+            return;
         }
+        contentType = headers.getFirst(HttpHeaders.CONTENT_TYPE);
+        try (DataBuffer.ByteBufferIterator parts = buffer.readableByteBuffers()) {
+            parts.forEachRemaining(upload::append);
+        }
+        upload.end();
     }
 }

@@ -2,16 +2,13 @@ package dev.seawall.spring.auto.http;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.seawall.spring.auto.common.Dependencies;
 import dev.seawall.spring.auto.common.Fields;
-import java.lang.System.Logger.Level;
 import java.util.Collection;
 import java.util.List;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.springframework.aop.framework.ProxyFactory;
 import org.springframework.aop.scope.ScopedObject;
 import org.springframework.aop.support.AopUtils;
-import org.springframework.beans.factory.BeanFactory;
 import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.http.client.ClientHttpRequestFactory;
 import org.springframework.http.client.InterceptingClientHttpRequestFactory;
@@ -22,10 +19,10 @@ import org.springframework.web.client.RestTemplate;
 
 /** Puts the guard around the request factory that a client ends up with, whoever has chosen that. */
 final class RestClientDecorator implements BeanPostProcessor {
-    private final BeanFactory beans;
+    private final GuardChooser guards;
 
-    RestClientDecorator(BeanFactory beans) {
-        this.beans = beans;
+    RestClientDecorator(GuardChooser guards) {
+        this.guards = guards;
     }
 
     @Override
@@ -51,21 +48,21 @@ final class RestClientDecorator implements BeanPostProcessor {
                     factory instanceof InterceptingClientHttpRequestFactory intercepting
                             ? intercepting.getDelegate()
                             : factory,
-                    beans));
+                    guards));
         }
     }
 
     /** No method says which factory a client has, and it may have picked one by itself. */
     private RestClient guarded(RestClient client) {
-        ClientHttpRequestFactory factory =
-                Fields.valueOf(client, "clientRequestFactory", ClientHttpRequestFactory.class);
-        if (factory == null) {
-            Dependencies.LOG.log(Level.WARNING, "Seawall cannot guard a RestClient of " + client.getClass());
-        }
+        ClientHttpRequestFactory factory = Fields.expected(
+                client,
+                "clientRequestFactory",
+                ClientHttpRequestFactory.class,
+                "Seawall cannot guard a RestClient of that class. Build it with RestClient.Builder, and wrap it only afterwards.");
         return factory == null || GuardedRequestFactory.isOne(factory)
                 ? client
                 : client.mutate()
-                        .requestFactory(GuardedRequestFactory.around(factory, beans))
+                        .requestFactory(GuardedRequestFactory.around(factory, guards))
                         .build();
     }
 

@@ -16,7 +16,7 @@ import dev.seawall.spi.http.HttpGuard;
 import java.io.IOException;
 import java.net.SocketTimeoutException;
 import java.util.Map;
-import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.Objects;
 import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.io.buffer.DataBuffer;
@@ -61,10 +61,10 @@ final class WebClientCall extends CallAdapter<Object> {
                 : new CallTrait[] {CallTrait.REPEATABLE, CallTrait.NOT_HEDGED};
     }
 
-    static Mono<ClientResponse> exchange(ClientRequest request, ExchangeFunction next, HttpDependencies dependencies) {
+    static Mono<ClientResponse> exchange(ClientRequest request, ExchangeFunction next, GuardChooser guards) {
         return Mono.deferContextual(view -> {
             try (Registration attached = ReactorCallContext.from(view).attach()) {
-                HttpGuard guard = dependencies.guardFor(request.url(), true);
+                HttpGuard guard = guards.guardFor(request.url(), true);
                 return guard == null
                         ? next.exchange(request)
                         : new WebClientCall(
@@ -118,11 +118,13 @@ final class WebClientCall extends CallAdapter<Object> {
             attempt = call.beginAttempt();
         }
         AtomicReference<@Nullable ClientResponse> raw = new AtomicReference<>();
+        // This is the only place that gives an attempt its address. A load balancer's filter may still replace it.
         ClientRequest copy = ClientRequest.from(request)
                 .attribute(RAW_RESPONSE, raw)
                 .headers(headers -> attempt.headers().forEach(headers::set))
                 .body(body)
                 .build();
+        AtomicReference<@Nullable Flux<DataBuffer>> unread = new AtomicReference<>();
         return Mono.defer(() -> next.exchange(copy))
                 .doOnError(failure -> {
                     ClientResponse response = raw.get();
@@ -132,26 +134,26 @@ final class WebClientCall extends CallAdapter<Object> {
                         attempt.wasNeverSent();
                     }
                 })
-                .flatMapMany(response -> headAndBody(response, attempt));
+                .flatMapMany(response -> {
+                    unread.set(response.body(BodyExtractors.toDataBuffers()));
+                    return Flux.<Object>just(new Head(response, judge(response, attempt)))
+                            .concatWith(Flux.defer(() -> take(unread)));
+                })
+                // Only a subscriber can close the connection without reading it. This must happen before the connector
+                // hears of the cancel, since that would read the body to its end.
+                .doOnCancel(() -> take(unread)
+                        .subscribe(DataBufferUtils::release, ignored -> {})
+                        .dispose());
+    }
+
+    private static Flux<DataBuffer> take(AtomicReference<@Nullable Flux<DataBuffer>> unread) {
+        return Objects.requireNonNullElse(unread.getAndSet(null), Flux.empty());
     }
 
     private static Verdict judge(ClientResponse response, HttpAttempt attempt) {
         return attempt.judge(
                 response.statusCode().value(),
                 SpringHeaders.reader(response.headers().asHttpHeaders()));
-    }
-
-    private static Flux<Object> headAndBody(ClientResponse response, HttpAttempt attempt) {
-        Verdict verdict = judge(response, attempt);
-        Flux<DataBuffer> bytes = response.body(BodyExtractors.toDataBuffers());
-        AtomicBoolean taken = new AtomicBoolean();
-        return Flux.<Object>just(new Head(response, verdict))
-                .concatWith(Flux.defer(() -> taken.getAndSet(true) ? Flux.empty() : bytes))
-                .doOnCancel(() -> {
-                    if (!taken.getAndSet(true)) { // only a subscriber can close the connection without reading it
-                        bytes.subscribe(DataBufferUtils::release, ignored -> {}).dispose();
-                    }
-                });
     }
 
     private static WebClientRequestException failureOf(ClientRequest request, Throwable cause) {

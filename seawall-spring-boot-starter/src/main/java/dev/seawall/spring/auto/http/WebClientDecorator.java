@@ -1,14 +1,11 @@
 package dev.seawall.spring.auto.http;
 
 import java.util.List;
-import java.util.function.Supplier;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.springframework.aop.framework.ProxyFactory;
 import org.springframework.aop.scope.ScopedObject;
 import org.springframework.aop.support.AopUtils;
-import org.springframework.beans.factory.BeanFactory;
 import org.springframework.beans.factory.config.BeanPostProcessor;
-import org.springframework.util.function.SingletonSupplier;
 import org.springframework.web.reactive.function.client.ClientRequest;
 import org.springframework.web.reactive.function.client.ClientResponse;
 import org.springframework.web.reactive.function.client.ExchangeFilterFunction;
@@ -22,15 +19,15 @@ final class WebClientDecorator implements BeanPostProcessor {
 
     private final ExchangeFilterFunction guard;
 
-    private record Guarding(Supplier<HttpDependencies> dependencies) implements ExchangeFilterFunction {
+    private record Guarding(GuardChooser guards) implements ExchangeFilterFunction {
         @Override
         public Mono<ClientResponse> filter(ClientRequest request, ExchangeFunction next) {
-            return WebClientCall.exchange(request, next, dependencies.get());
+            return WebClientCall.exchange(request, next, guards);
         }
     }
 
-    WebClientDecorator(BeanFactory beans) {
-        guard = new Guarding(SingletonSupplier.of(() -> beans.getBean(HttpDependencies.class)));
+    WebClientDecorator(GuardChooser guards) {
+        guard = new Guarding(guards);
     }
 
     @Override

@@ -21,7 +21,7 @@ public final class WebClientsConfiguration {
 
     @Bean
     static BeanPostProcessor seawallWebClients(BeanFactory beans) {
-        return new WebClientDecorator(beans);
+        return new WebClientDecorator(GuardChooser.from(beans));
     }
 
     /** A group's builder is no bean, but it gets the customizers. Boot 3, which this is compiled against, lacks their type. */
@@ -29,7 +29,7 @@ public final class WebClientsConfiguration {
     @ConditionalOnClass(name = BOOT_4_CUSTOMIZER)
     static FactoryBean<?> seawallWebClientCustomizer(BeanFactory beans) {
         Class<?> type = ClassUtils.resolveClassName(BOOT_4_CUSTOMIZER, WebClient.class.getClassLoader());
-        WebClientDecorator decorator = new WebClientDecorator(beans);
+        WebClientDecorator decorator = new WebClientDecorator(GuardChooser.from(beans));
         return new FactoryBean<Object>() {
             @Override
             public Object getObject() {

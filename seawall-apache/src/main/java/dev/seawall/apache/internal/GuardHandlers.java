@@ -1,4 +1,4 @@
-package dev.seawall.apache;
+package dev.seawall.apache.internal;
 
 import dev.seawall.internal.Urls;
 import dev.seawall.spi.http.HttpExchange;
@@ -9,6 +9,9 @@ import java.util.concurrent.CancellationException;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import org.apache.hc.client5.http.classic.ExecChain;
+import org.apache.hc.client5.http.classic.ExecChainHandler;
+import org.apache.hc.client5.http.impl.ChainElement;
+import org.apache.hc.client5.http.impl.classic.HttpClientBuilder;
 import org.apache.hc.client5.http.impl.classic.RequestFailedException;
 import org.apache.hc.core5.concurrent.CancellableDependency;
 import org.apache.hc.core5.http.ClassicHttpRequest;
@@ -17,9 +20,9 @@ import org.apache.hc.core5.http.HttpException;
 import org.jspecify.annotations.Nullable;
 
 /** The three places in the execution chain where a guarded request is seen, from the outside in. */
-final class GuardHandlers {
+public final class GuardHandlers implements ExecChainHandler {
     private final Function<Supplier<URI>, @Nullable HttpGuard> guardFor;
-    /** Not in the request's context, which callers share between threads. */
+    /** The attempt is not kept in the request's context, because callers share a context between threads. */
     @SuppressWarnings(
             "ThreadLocalUsage") // a builder may be guarded twice, and each set of handlers has its own attempt
     private final ThreadLocal<@Nullable ApacheAttempt> sending = new ThreadLocal<>();
@@ -28,7 +31,16 @@ final class GuardHandlers {
         this.guardFor = guardFor;
     }
 
-    ClassicHttpResponse guard(ClassicHttpRequest request, ExecChain.Scope scope, ExecChain chain)
+    public static HttpClientBuilder addTo(
+            HttpClientBuilder builder, Function<Supplier<URI>, @Nullable HttpGuard> guardFor) {
+        GuardHandlers handlers = new GuardHandlers(guardFor);
+        return builder.addExecInterceptorFirst("seawall", handlers)
+                .addExecInterceptorBefore(ChainElement.PROTOCOL.name(), "seawall-retries", handlers::belowRetries)
+                .addExecInterceptorBefore(ChainElement.MAIN_TRANSPORT.name(), "seawall-sending", handlers::connected);
+    }
+
+    @Override
+    public ClassicHttpResponse execute(ClassicHttpRequest request, ExecChain.Scope scope, ExecChain chain)
             throws IOException, HttpException {
         ApacheAttempt around = sending.get(); // an interceptor may make a request of its own
         sending.set(null);

@@ -1,4 +1,4 @@
-package dev.seawall.apache;
+package dev.seawall.apache.internal;
 
 import dev.seawall.spi.http.BlockingBody;
 import java.io.IOException;

@@ -1,12 +1,12 @@
-package dev.seawall.apache;
+package dev.seawall.apache.internal;
 
-import dev.seawall.internal.RecordedUpload;
 import dev.seawall.spi.CallTrait;
 import dev.seawall.spi.http.BlockingBody;
 import dev.seawall.spi.http.BlockingRequest;
 import dev.seawall.spi.http.HeaderReader;
 import dev.seawall.spi.http.HttpExchange;
 import dev.seawall.spi.http.HttpGuard;
+import dev.seawall.spi.http.RecordedUpload;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.net.URI;
@@ -59,7 +59,7 @@ final class ApacheRequest extends BlockingRequest<ClassicHttpResponse> {
     @Override
     protected ClassicHttpResponse send(HttpExchange exchange) throws IOException {
         ClassicHttpResponse response = handlers.begin(exchange)
-                .send(copy(request, exchange), copy(scope.originalRequest, exchange), scope, chain);
+                .send(forAttempt(request, exchange), forAttempt(scope.originalRequest, exchange), scope, chain);
         HttpEntity entity = response.getEntity();
         boolean hasBody = entity != null && entity.isStreaming() && entity.getContentLength() != 0;
         BlockingBody body = exchange.received(response.getCode(), headersOf(response), hasBody);
@@ -79,8 +79,11 @@ final class ApacheRequest extends BlockingRequest<ClassicHttpResponse> {
                 }));
     }
 
-    /** The client's handlers change the request that they are given. */
-    private ClassicHttpRequest copy(ClassicHttpRequest of, HttpExchange exchange) {
+    /**
+     * Makes the request that one attempt sends, as a copy, since the client's handlers change what they are given. This, with
+     * the route in the scope beside it, is the only place that gives an attempt its address.
+     */
+    private ClassicHttpRequest forAttempt(ClassicHttpRequest of, HttpExchange exchange) {
         ClassicHttpRequest copy = ClassicRequestBuilder.copy(of).build();
         exchange.headers().forEach(copy::setHeader);
         if (recorded != null) {
@@ -101,16 +104,15 @@ final class ApacheRequest extends BlockingRequest<ClassicHttpResponse> {
     }
 
     private static final class RecordedEntity extends HttpEntityWrapper {
-        private final RecordedUpload upload;
+        private final RecordedUpload upload = new RecordedUpload();
 
         RecordedEntity(HttpEntity original) {
             super(original);
-            upload = new RecordedUpload(original::writeTo);
         }
 
         @Override
         public void writeTo(OutputStream out) throws IOException {
-            upload.writeTo(out);
+            upload.write(super::writeTo, out);
         }
     }
 }

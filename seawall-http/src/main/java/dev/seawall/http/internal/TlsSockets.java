@@ -1,4 +1,4 @@
-package dev.seawall.feign;
+package dev.seawall.http.internal;
 
 import java.io.IOException;
 import java.net.InetAddress;

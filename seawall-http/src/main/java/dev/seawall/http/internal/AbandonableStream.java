@@ -1,5 +1,6 @@
-package dev.seawall.internal;
+package dev.seawall.http.internal;
 
+import dev.seawall.internal.GuardedBy;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.Objects;
@@ -11,19 +12,22 @@ import org.jspecify.annotations.Nullable;
  * The body of an {@code HttpURLConnection}. Nothing ends a read of that but its timeout: closing waits for the reader. So a
  * read that would have to wait is made on a helper thread, which closes the stream if the caller has walked away.
  */
-public final class AbandonableStream extends InputStream {
+final class AbandonableStream extends InputStream {
     private static final int MAX_READ = 64 * 1024;
 
     private final InputStream stream;
     /** Negative if the length is unknown. */
     private long bytesLeft;
-    /** The helper's own, since it may write to it after the caller has gone. */
+    /** The helper reads into this and not into the caller's array, since it may write after the caller has gone. */
     private byte[] buffer = new byte[0];
 
+    @GuardedBy("this")
     private boolean closed;
+
+    @GuardedBy("this")
     private @Nullable CompletableFuture<Integer> helpersRead;
 
-    public AbandonableStream(InputStream stream, long length) {
+    AbandonableStream(InputStream stream, long length) {
         this.stream = stream;
         this.bytesLeft = length;
     }
@@ -37,7 +41,7 @@ public final class AbandonableStream extends InputStream {
     @Override
     public int read(byte[] into, int offset, int length) throws IOException {
         Objects.checkFromIndexSize(offset, length, into.length);
-        int ready = stream.available();
+        int ready = available();
         int count;
         if (length == 0 || bytesLeft == 0) {
             count = stream.read(into, offset, length);
@@ -54,9 +58,7 @@ public final class AbandonableStream extends InputStream {
     private int readOnHelper(int length) throws IOException {
         CompletableFuture<Integer> read = new CompletableFuture<>();
         synchronized (this) {
-            if (closed) {
-                throw new IOException("The stream is closed");
-            }
+            throwIfClosed();
             helpersRead = read;
         }
         if (buffer.length < length) {
@@ -67,6 +69,12 @@ public final class AbandonableStream extends InputStream {
             return read.join(); // the guard closes this stream at the deadline
         } catch (CompletionException failed) {
             throw failed.getCause() instanceof IOException own ? own : new IOException(failed.getCause());
+        }
+    }
+
+    private synchronized void throwIfClosed() throws IOException {
+        if (closed) {
+            throw new IOException("The stream is closed");
         }
     }
 
@@ -102,6 +110,7 @@ public final class AbandonableStream extends InputStream {
 
     @Override
     public int available() throws IOException {
+        throwIfClosed(); // A helper may still be blocked in the stream, and hold its lock.
         return stream.available();
     }
 

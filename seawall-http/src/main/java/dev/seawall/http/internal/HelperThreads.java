@@ -1,5 +1,6 @@
-package dev.seawall.internal;
+package dev.seawall.http.internal;
 
+import dev.seawall.internal.Daemons;
 import java.util.concurrent.Executor;
 import java.util.concurrent.SynchronousQueue;
 import java.util.concurrent.ThreadPoolExecutor;

@@ -1,8 +1,8 @@
-package dev.seawall.feign;
+package dev.seawall.http.internal;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.seawall.internal.AbandonableStream;
+import dev.seawall.internal.GuardedBy;
 import dev.seawall.spi.WorkScope;
 import dev.seawall.spi.http.HttpExchange;
 import java.io.ByteArrayOutputStream;
@@ -22,20 +22,20 @@ import javax.net.ssl.HttpsURLConnection;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What Feign's default client sees in place of the JDK's connection. It can be aborted, and it sends an unsafe request once.
+ * What Feign or Spring sees in place of the JDK's connection. It can be aborted, and it sends an unsafe request once.
  *
  * <p>The JDK silently sends a request again if no response comes, unless the request is streamed. So an unsafe request that
- * Feign does not stream is streamed from here, with a fixed length. The JDK then follows no redirect, so this class does.
+ * the caller does not stream is streamed from here, with a fixed length. The JDK then follows no redirect, so this class does.
  */
-final class StoppableConnection extends HttpURLConnection {
+public final class StoppableConnection extends HttpURLConnection {
     private static final int MAX_REDIRECTS = 20;
     private static final Set<Integer> REDIRECTS = Set.of(300, 301, 302, 303, 307);
     private static final Set<String> CREDENTIALS = Set.of("authorization", "proxy-authorization", "cookie", "cookie2");
     private static final boolean JDK_RESENDS_POST =
             Boolean.parseBoolean(System.getProperty("sun.net.http.retryPost", "true"));
 
-    /** Returns the JDK's connection, not yet connected. */
-    interface Opener {
+    /** Makes the JDK's connection for a URL, with the application's settings, and does not connect it. */
+    public interface Opener {
         HttpURLConnection open(URL url) throws IOException;
     }
 
@@ -47,18 +47,22 @@ final class StoppableConnection extends HttpURLConnection {
     private boolean unsafe;
     private @Nullable ByteArrayOutputStream heldBody;
 
-    private StoppableConnection(URL url, Opener opener, HttpExchange exchange) throws IOException {
-        super(url);
+    @GuardedBy("this")
+    private @Nullable InputStream responseBody;
+
+    /** It takes over the settings of {@code first}. The opener is used only to follow a redirect. */
+    StoppableConnection(HttpURLConnection first, Opener opener, HttpExchange exchange) {
+        super(first.getURL());
         this.opener = opener;
         this.exchange = exchange;
-        this.real = opener.open(url);
+        this.real = first;
         this.unsafe = !exchange.isIdempotent();
-    }
-
-    static StoppableConnection open(URL url, Opener opener, HttpExchange exchange) throws IOException {
-        StoppableConnection connection = new StoppableConnection(url, opener, exchange);
-        exchange.onAbort(connection::disconnect);
-        return connection;
+        method = first.getRequestMethod();
+        doOutput = first.getDoOutput();
+        instanceFollowRedirects = first.getInstanceFollowRedirects();
+        allowUserInteraction = first.getAllowUserInteraction();
+        setConnectTimeout(first.getConnectTimeout());
+        setReadTimeout(first.getReadTimeout());
     }
 
     @Override
@@ -90,27 +94,34 @@ final class StoppableConnection extends HttpURLConnection {
             }
         }
         if (mustBeStreamedFromHere()) {
-            heldBody = new ByteArrayOutputStream(); // no larger than the array that Feign holds
+            heldBody = new ByteArrayOutputStream(); // The caller does not stream, so the JDK would hold it too.
             return heldBody;
         }
-        connect();
+        connectAsAsked();
         return real.getOutputStream();
     }
 
     private boolean mustBeStreamedFromHere() {
-        return unsafe && chunkLength < 0 && fixedContentLength < 0 && (JDK_RESENDS_POST || !method.equals("POST"));
+        return unsafe && chunkLength < 0 && fixedLength() < 0 && (JDK_RESENDS_POST || !method.equals("POST"));
     }
 
+    private long fixedLength() {
+        return Math.max(fixedContentLength, fixedContentLengthLong);
+    }
+
+    /** Connecting is put off until the body is written or the response is asked for, when it is known how to send. */
     @Override
-    public void connect() throws IOException {
+    public void connect() {}
+
+    private void connectAsAsked() throws IOException {
         if (connected) {
             return;
         }
         connected = true;
         if (chunkLength >= 0) {
             real.setChunkedStreamingMode(chunkLength);
-        } else if (fixedContentLength >= 0) {
-            real.setFixedLengthStreamingMode(fixedContentLength);
+        } else if (fixedLength() >= 0) {
+            real.setFixedLengthStreamingMode(fixedLength());
         }
         real.setDoOutput(doOutput);
         connectReal(method, instanceFollowRedirects);
@@ -142,7 +153,7 @@ final class StoppableConnection extends HttpURLConnection {
                 connected = true;
                 sendStreamed();
             } else {
-                connect();
+                connectAsAsked();
                 awaitResponse();
             }
             answered = true;
@@ -168,6 +179,7 @@ final class StoppableConnection extends HttpURLConnection {
             real.getInputStream().close();
             real = opener.open(next);
             if (method.equals("POST") && status != 307) {
+                real.setDoOutput(false);
                 connectReal("GET", true); // with none of the request's headers, as the JDK does it
                 awaitResponse();
                 return;
@@ -202,6 +214,7 @@ final class StoppableConnection extends HttpURLConnection {
 
     @Override
     public InputStream getInputStream() throws IOException {
+        getResponseCode();
         return requireNonNull(abandonable(real.getInputStream()));
     }
 
@@ -210,13 +223,15 @@ final class StoppableConnection extends HttpURLConnection {
         return abandonable(real.getErrorStream());
     }
 
-    private @Nullable InputStream abandonable(@Nullable InputStream body) {
+    private synchronized @Nullable InputStream abandonable(@Nullable InputStream body) {
         if (body == null) {
             return null;
         }
-        InputStream stream = new AbandonableStream(body, method.equals("HEAD") ? 0 : real.getContentLengthLong());
-        exchange.onAbort(stream);
-        return stream;
+        if (responseBody == null) {
+            responseBody = new AbandonableStream(body, method.equals("HEAD") ? 0 : real.getContentLengthLong());
+            exchange.onAbort(responseBody);
+        }
+        return responseBody;
     }
 
     /** Once there is a response, this would wait for the body's reader, or close a connection that is back in the pool. */
@@ -247,6 +262,16 @@ final class StoppableConnection extends HttpURLConnection {
     @Override
     public @Nullable String getHeaderField(String name) {
         return real.getHeaderField(name);
+    }
+
+    @Override
+    public @Nullable String getHeaderField(int index) {
+        return real.getHeaderField(index);
+    }
+
+    @Override
+    public @Nullable String getHeaderFieldKey(int index) {
+        return real.getHeaderFieldKey(index);
     }
 
     @Override

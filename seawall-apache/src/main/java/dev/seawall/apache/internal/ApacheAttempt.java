@@ -1,4 +1,4 @@
-package dev.seawall.apache;
+package dev.seawall.apache.internal;
 
 import dev.seawall.internal.Causes;
 import dev.seawall.spi.http.HttpCall;
@@ -13,6 +13,7 @@ import org.apache.hc.client5.http.ClientProtocolException;
 import org.apache.hc.client5.http.classic.ExecChain;
 import org.apache.hc.client5.http.classic.ExecRuntime;
 import org.apache.hc.client5.http.impl.classic.RequestFailedException;
+import org.apache.hc.client5.http.protocol.HttpClientContext;
 import org.apache.hc.core5.concurrent.ComplexCancellable;
 import org.apache.hc.core5.http.ClassicHttpRequest;
 import org.apache.hc.core5.http.ClassicHttpResponse;
@@ -34,7 +35,7 @@ final class ApacheAttempt {
     private static final HttpEntity NOT_REPEATABLE = new InputStreamEntity(InputStream.nullInputStream(), null);
 
     private final HttpExchange exchange;
-    /** The client makes a new one for each redirect and retry, and limits their number. */
+    /** The client makes a new request for each redirect and retry. It limits their number, so this list is bounded. */
     private final List<ClassicHttpRequest> requests = new ArrayList<>(1);
 
     private @Nullable IdentityHashMap<ClassicHttpRequest, @Nullable HttpEntity> replacedEntities;
@@ -95,7 +96,7 @@ final class ApacheAttempt {
             }
             // A redirect may have turned a POST into a GET.
             boolean idempotent = exchange.isIdempotent() || request.getMethod().equals("GET");
-            if (!(connected && idempotent && isStale(failure, scope.clientContext.getEndpointDetails()))) {
+            if (!(connected && idempotent && isStale(failure, scope.clientContext))) {
                 stopClientsRetries();
             }
             throw failure;
@@ -107,10 +108,14 @@ final class ApacheAttempt {
         exchange.wasSent();
     }
 
-    private static boolean isStale(IOException failure, @Nullable EndpointDetails connection) {
-        return (failure instanceof NoHttpResponseException || failure instanceof SocketException)
-                && connection != null
-                && connection.getResponseCount() > 0;
+    private static boolean isStale(IOException failure, HttpClientContext context) {
+        return (failure instanceof NoHttpResponseException || failure instanceof SocketException) && wasPooled(context);
+    }
+
+    /** Returns whether the request's connection has carried an earlier response, and so may have gone stale in the pool. */
+    static boolean wasPooled(HttpClientContext context) {
+        EndpointDetails connection = context.getEndpointDetails();
+        return connection != null && connection.getResponseCount() > 0;
     }
 
     private void stopClientsRetries() {
