@@ -12,5 +12,7 @@ public enum ClientFeature {
     /** It cannot close a connection under a blocked read of the body, which then ends at its read timeout. */
     CLOSES_STALLED_BODY_LATE,
     /** Without a guard, it gets a POST through on a pooled connection that the server has just closed. */
-    SURVIVES_STALE_POST
+    SURVIVES_STALE_POST,
+    /** Its exceptions are unchecked, and have the guard's exception or the transport's among their causes. */
+    UNCHECKED_EXCEPTIONS
 }

@@ -16,11 +16,13 @@ import java.net.InetSocketAddress;
 import java.net.Socket;
 import java.net.SocketTimeoutException;
 import java.net.URI;
+import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.Future;
 import org.assertj.core.api.Assertions;
 import org.junit.jupiter.api.Assumptions;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.TestInfo;
 
 /** What the parts of {@link HttpClientSuite} share. The timeout is long, since some adapters set real ones from it. */
 public abstract class ClientFixture extends ServerFixture {
@@ -44,8 +46,15 @@ public abstract class ClientFixture extends ServerFixture {
     /** A client that asks for data before its reader does waits here until that has come. */
     protected void awaitReadAhead(InputStream body) {}
 
+    /** Returns the tests that this client cannot pass, by the name of their method, each with the reason. */
+    protected Map<String, String> exemptions() {
+        return Map.of();
+    }
+
     @BeforeEach
-    protected final void startServer() throws Exception {
+    protected final void startServer(TestInfo test) throws Exception {
+        String reason = exemptions().get(test.getTestMethod().orElseThrow().getName());
+        Assumptions.assumeTrue(reason == null, reason);
         serve(Wire.HTTP_1);
     }
 
@@ -89,6 +98,12 @@ public abstract class ClientFixture extends ServerFixture {
 
     protected final void assertTimedOut(Future<?> call) {
         Throwable thrown = Assertions.catchThrowable(() -> outcome(call));
+        if (has(ClientFeature.UNCHECKED_EXCEPTIONS)) {
+            assertThat(Causes.find(thrown, CallTimeoutException.class))
+                    .as("in %s", thrown)
+                    .isNotNull();
+            return;
+        }
         assertThat(Causes.find(thrown, timeoutType()))
                 .as("in %s", thrown)
                 .hasCauseInstanceOf(CallTimeoutException.class);

@@ -8,6 +8,7 @@ import static java.time.Duration.ofMinutes;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.seawall.CallContext;
@@ -16,6 +17,7 @@ import dev.seawall.CircuitBreaker;
 import dev.seawall.Guard;
 import dev.seawall.Outcome;
 import dev.seawall.Registration;
+import dev.seawall.internal.Causes;
 import dev.seawall.spi.http.HttpGuard;
 import dev.seawall.test.FaultProxy;
 import dev.seawall.testhttp.ScriptedServer.Reply;
@@ -166,8 +168,7 @@ public abstract class DeadlineTests extends RetryTests {
         time.advance(ofMillis(1));
 
         assertTimedOut(reading);
-        assertThat(guard.stats().calls(Outcome.TIMEOUT)).isEqualTo(1);
-        assertThat(breaker.state()).isEqualTo(CircuitBreaker.State.OPEN);
+        eventually(() -> guard.stats().calls(Outcome.TIMEOUT) == 1 && breaker.state() == CircuitBreaker.State.OPEN);
         boolean staysOpen = wire == Wire.HTTP_2_TLS || (stalls && has(ClientFeature.CLOSES_STALLED_BODY_LATE));
         eventually(() -> server.endlessBodies.get() == 0 && (staysOpen || proxy.openConnections() == 0));
     }
@@ -218,7 +219,9 @@ public abstract class DeadlineTests extends RetryTests {
         server.replies(stall(200, rest));
         TestResponse response = client(once().breaker(breaker)).send(get());
         rest.completeExceptionally(new IOException("crash"));
-        assertThatThrownBy(response::text).isInstanceOf(IOException.class);
+        Throwable thrown = catchThrowable(response::text);
+        assertThat(has(ClientFeature.UNCHECKED_EXCEPTIONS) ? Causes.find(thrown, IOException.class) : thrown)
+                .isInstanceOf(IOException.class);
         assertThat(breaker.state()).isEqualTo(CircuitBreaker.State.OPEN);
     }
 

@@ -5,6 +5,7 @@ import static java.time.Duration.ofMinutes;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
 
 import dev.seawall.CallContext;
 import dev.seawall.CircuitBreaker;
@@ -77,10 +78,14 @@ public abstract class GuardContractTests extends DeadlineTests {
         Guard guard = once().breaker(breaker).build();
         TestClient client = client(HttpGuard.of(guard));
         breaker.forceOpen();
-        assertThatThrownBy(() -> client.send(get()))
-                .satisfies(thrown -> assertThat(Causes.find(thrown, IOException.class))
-                        .isExactlyInstanceOf(IOException.class)
-                        .hasCauseInstanceOf(CircuitOpenException.class));
+        Throwable thrown = catchThrowable(() -> client.send(get()));
+        if (has(ClientFeature.UNCHECKED_EXCEPTIONS)) {
+            assertThat(thrown).hasCauseInstanceOf(CircuitOpenException.class);
+        } else {
+            assertThat(Causes.find(thrown, IOException.class))
+                    .isExactlyInstanceOf(IOException.class)
+                    .hasCauseInstanceOf(CircuitOpenException.class);
+        }
         assertThat(guard.stats().calls()).isEqualTo(1);
         assertThat(server.seen).isEmpty();
     }
