@@ -70,6 +70,7 @@
                   </excludes>
                   <includes>
                     <include>org.jspecify:jspecify</include>
+                    <include>com.google.errorprone:error_prone_annotations:*:*:provided</include>
                     <include>*:*:*:*:test</include>
                   </includes>
                 </bannedDependencies>

@@ -4,6 +4,7 @@ import org.jspecify.annotations.NullMarked;
 @NullMarked
 @SuppressWarnings("module") // the modules that the internal package is exported to are built after this one
 module dev.seawall.jdbc {
+    requires static com.google.errorprone.annotations;
     requires transitive dev.seawall;
     requires transitive java.sql;
 

@@ -4,6 +4,7 @@ import org.jspecify.annotations.NullMarked;
 @NullMarked
 @SuppressWarnings("module") // the brokers' modules are built after this one
 module dev.seawall.messaging {
+    requires static com.google.errorprone.annotations;
     requires transitive dev.seawall;
     requires transitive dev.seawall.jdbc;
     requires transitive java.sql;

@@ -4,6 +4,7 @@ import org.jspecify.annotations.NullMarked;
 @NullMarked
 @SuppressWarnings({"module", "requires-automatic", "requires-transitive-automatic"})
 module dev.seawall.okhttp {
+    requires static com.google.errorprone.annotations;
     requires transitive dev.seawall;
     requires transitive okhttp3;
     requires okio;

@@ -5,6 +5,7 @@ import org.jspecify.annotations.NullMarked;
 @SuppressWarnings({"requires-automatic", "requires-transitive-automatic"
 }) // the client names its module in its manifest
 module dev.seawall.rabbitmq {
+    requires static com.google.errorprone.annotations;
     requires transitive dev.seawall.messaging;
     requires transitive com.rabbitmq.client;
 

@@ -4,6 +4,7 @@ import org.jspecify.annotations.NullMarked;
 @NullMarked
 @SuppressWarnings({"requires-automatic", "requires-transitive-automatic"}) // both are named in their manifests
 module dev.seawall.reactor {
+    requires static com.google.errorprone.annotations;
     requires transitive dev.seawall;
     requires transitive org.reactivestreams;
     requires transitive reactor.core;

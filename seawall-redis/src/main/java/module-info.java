@@ -4,6 +4,7 @@ import org.jspecify.annotations.NullMarked;
 @NullMarked
 @SuppressWarnings("requires-automatic") // Lettuce names its module in its manifest
 module dev.seawall.redis {
+    requires static com.google.errorprone.annotations;
     requires transitive dev.seawall;
     requires dev.seawall.config;
     requires lettuce.core;

@@ -1,13 +1,13 @@
 package dev.seawall.project;
 
-import com.tngtech.archunit.core.domain.JavaClass;
-import com.tngtech.archunit.base.DescribedPredicate;
 import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAnyPackage;
 import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.tngtech.archunit.ArchConfiguration;
+import com.tngtech.archunit.base.DescribedPredicate;
 import com.tngtech.archunit.core.domain.Dependency;
+import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.domain.JavaMethod;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
@@ -134,11 +134,18 @@ class PackagesTest {
         String starter = "dev.seawall.spring.auto";
         Stream<String> uses = usesFrom(name -> name.startsWith(starter + "."))
                 .filter(use -> use.getTargetClass().getPackageName().startsWith(starter))
-                .filter(use -> !use.getTargetClass().getPackageName().equals(use.getOriginClass().getPackageName()))
-                .map(use -> (use.getOriginClass().getPackageName() + " > " + use.getTargetClass().getPackageName()).replace(starter + ".", ""));
+                .filter(use -> !use.getTargetClass()
+                        .getPackageName()
+                        .equals(use.getOriginClass().getPackageName()))
+                .map(use -> (use.getOriginClass().getPackageName() + " > "
+                                + use.getTargetClass().getPackageName())
+                        .replace(starter + ".", ""));
         assertThat(uses.distinct().filter(use -> !use.endsWith(" > common"))).containsExactly("cloud > http");
-        assertThat(classes.stream().filter(type -> type.getPackageName().equals(starter) && type.isTopLevelClass()).map(JavaClass::getSimpleName))
-                .containsExactlyInAnyOrder("SeawallAutoConfiguration", "SeawallCircuitBreakerAutoConfiguration", "package-info");
+        assertThat(classes.stream()
+                        .filter(type -> type.getPackageName().equals(starter) && type.isTopLevelClass())
+                        .map(JavaClass::getSimpleName))
+                .containsExactlyInAnyOrder(
+                        "SeawallAutoConfiguration", "SeawallCircuitBreakerAutoConfiguration", "package-info");
     }
 
     @Test
@@ -158,6 +165,32 @@ class PackagesTest {
         assertThat(used.distinct())
                 .contains("dev.seawall.spi")
                 .noneMatch(name -> name.startsWith("dev.seawall.internal."));
+    }
+
+    private static Stream<String> usersOf(Predicate<JavaClass> used) {
+        return usesFrom(name -> true)
+                .filter(use -> used.test(use.getTargetClass()))
+                .map(use -> use.getOriginClass().getPackageName())
+                .distinct();
+    }
+
+    @Test
+    void everyServerAdmitsRequestsThroughTheSharedRules() {
+        assertThat(usersOf(type -> type.getPackageName().equals("dev.seawall.internal.shed")))
+                .containsExactlyInAnyOrder("dev.seawall.shed", "dev.seawall.internal.shed");
+        assertThat(usersOf(type -> type.getName().equals("dev.seawall.spi.Admission")))
+                .contains("dev.seawall.spi.server")
+                .noneMatch(name -> name.matches("dev\\.seawall\\.(servlet|grpc|spring)\\b.*"));
+    }
+
+    @Test
+    void onlyFeignAndTheStartersClientsReuseAnotherModulesBridge() {
+        for (String client : List.of("dev.seawall.http", "dev.seawall.okhttp", "dev.seawall.apache")) {
+            assertThat(usersOf(type -> type.getPackageName().equals(client + ".internal")))
+                    .isSubsetOf(client, client + ".internal", "dev.seawall.feign", "dev.seawall.spring.auto.http");
+        }
+        assertThat(usersOf(type -> type.getPackageName().equals("dev.seawall.apache.internal")))
+                .contains("dev.seawall.feign", "dev.seawall.spring.auto.http");
     }
 
     @Test

@@ -1,7 +1,7 @@
 package dev.seawall.lifecycle;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.seawall.TimeSource;
-import dev.seawall.internal.GuardedBy;
 import java.lang.management.ManagementFactory;
 import java.util.Arrays;
 import java.util.Collections;

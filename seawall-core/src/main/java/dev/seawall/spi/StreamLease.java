@@ -2,12 +2,12 @@ package dev.seawall.spi;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.seawall.CallRejectedException;
 import dev.seawall.CallTimeoutException;
 import dev.seawall.GuardException;
 import dev.seawall.Registration;
 import dev.seawall.internal.Causes;
-import dev.seawall.internal.GuardedBy;
 import dev.seawall.internal.Nanos;
 import dev.seawall.internal.Registrations;
 import dev.seawall.internal.call.Call;

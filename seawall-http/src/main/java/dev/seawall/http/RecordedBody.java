@@ -1,6 +1,6 @@
 package dev.seawall.http;
 
-import dev.seawall.internal.GuardedBy;
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.seawall.spi.http.RecordedUpload;
 import java.io.IOException;
 import java.net.http.HttpRequest.BodyPublisher;

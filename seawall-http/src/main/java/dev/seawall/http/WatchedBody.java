@@ -1,6 +1,6 @@
 package dev.seawall.http;
 
-import dev.seawall.internal.GuardedBy;
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.seawall.internal.Nanos;
 import java.net.http.HttpResponse.BodySubscriber;
 import java.nio.ByteBuffer;

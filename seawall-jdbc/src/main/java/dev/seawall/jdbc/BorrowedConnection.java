@@ -1,8 +1,8 @@
 package dev.seawall.jdbc;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.seawall.Registration;
 import dev.seawall.TimeSource;
-import dev.seawall.internal.GuardedBy;
 import dev.seawall.internal.Logs;
 import dev.seawall.internal.Nanos;
 import dev.seawall.jdbc.internal.SqlStates;

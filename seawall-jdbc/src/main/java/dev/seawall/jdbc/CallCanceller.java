@@ -2,8 +2,8 @@ package dev.seawall.jdbc;
 
 import static java.time.Duration.ofMillis;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.seawall.TimeSource;
-import dev.seawall.internal.GuardedBy;
 import dev.seawall.internal.Logs;
 import dev.seawall.jdbc.internal.SqlStates;
 import java.sql.SQLException;

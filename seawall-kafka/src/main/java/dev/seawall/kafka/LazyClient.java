@@ -1,6 +1,6 @@
 package dev.seawall.kafka;
 
-import dev.seawall.internal.GuardedBy;
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import java.io.IOException;
 import java.util.function.Consumer;
 import java.util.function.Supplier;

@@ -1,6 +1,6 @@
 package dev.seawall.okhttp;
 
-import dev.seawall.internal.GuardedBy;
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.InterruptedIOException;

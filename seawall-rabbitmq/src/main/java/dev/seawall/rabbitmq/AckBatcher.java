@@ -1,9 +1,9 @@
 package dev.seawall.rabbitmq;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import com.rabbitmq.client.Channel;
 import com.rabbitmq.client.ShutdownSignalException;
 import dev.seawall.TimeSource;
-import dev.seawall.internal.GuardedBy;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;

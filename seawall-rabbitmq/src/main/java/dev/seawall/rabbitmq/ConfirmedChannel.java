@@ -3,10 +3,10 @@ package dev.seawall.rabbitmq;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import com.rabbitmq.client.AMQP;
 import com.rabbitmq.client.Channel;
 import dev.seawall.TimeSource;
-import dev.seawall.internal.GuardedBy;
 import dev.seawall.messaging.internal.PublishResult;
 import java.io.IOException;
 import java.util.HashSet;

@@ -1,7 +1,7 @@
 package dev.seawall.reactor;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.seawall.CallTimeoutException;
-import dev.seawall.internal.GuardedBy;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;

@@ -1,7 +1,7 @@
 package dev.seawall.test;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.seawall.internal.Daemons;
-import dev.seawall.internal.GuardedBy;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;

@@ -1,6 +1,6 @@
 package dev.seawall.internal.driver;
 
-import dev.seawall.internal.GuardedBy;
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.seawall.internal.Heap;
 import java.util.ArrayDeque;
 import java.util.ArrayList;

@@ -3,9 +3,9 @@ package dev.seawall.internal.shed;
 import static dev.seawall.internal.Nanos.NEVER;
 import static dev.seawall.internal.shed.Occupancy.WHOLE;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.seawall.Priority;
 import dev.seawall.TimeSource;
-import dev.seawall.internal.GuardedBy;
 import dev.seawall.internal.Nanos;
 import dev.seawall.internal.shed.AdmissionTicket.State;
 import java.util.Optional;

@@ -1,7 +1,7 @@
 package dev.seawall.internal.shed;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.seawall.TimeSource;
-import dev.seawall.internal.GuardedBy;
 import dev.seawall.internal.Logs;
 import dev.seawall.internal.Nanos;
 import java.lang.System.Logger.Level;

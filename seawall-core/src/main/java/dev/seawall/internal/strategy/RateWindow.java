@@ -2,8 +2,8 @@ package dev.seawall.internal.strategy;
 
 import static dev.seawall.internal.Nanos.NEVER;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.seawall.TimeSource;
-import dev.seawall.internal.GuardedBy;
 import dev.seawall.internal.Nanos;
 import java.util.ArrayDeque;
 import org.jspecify.annotations.Nullable;

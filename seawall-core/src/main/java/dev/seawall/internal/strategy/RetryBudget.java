@@ -1,6 +1,6 @@
 package dev.seawall.internal.strategy;
 
-import dev.seawall.internal.GuardedBy;
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import java.util.concurrent.TimeUnit;
 
 /**

@@ -2,10 +2,10 @@ package dev.seawall.internal.timeout;
 
 import static dev.seawall.internal.Nanos.NEVER;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.seawall.Registration;
 import dev.seawall.TimeSource;
 import dev.seawall.internal.Daemons;
-import dev.seawall.internal.GuardedBy;
 import dev.seawall.internal.Heap;
 import java.util.Arrays;
 import java.util.TreeSet;

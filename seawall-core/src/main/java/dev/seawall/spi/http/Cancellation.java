@@ -1,6 +1,6 @@
 package dev.seawall.spi.http;
 
-import dev.seawall.internal.GuardedBy;
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import java.util.concurrent.CancellationException;
 import org.jspecify.annotations.Nullable;
 

@@ -19,6 +19,7 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Function;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledForJreRange;
 import org.junit.jupiter.api.condition.EnabledOnOs;
@@ -92,6 +93,7 @@ class CoreWaitTest {
     }
 
     @Test
+    @Tag("again")
     @EnabledForJreRange(minVersion = 21)
     void virtualThreadsThatWaitForACarrierAreSeen() throws Exception {
         CarrierQueue carriers = new CarrierQueue();

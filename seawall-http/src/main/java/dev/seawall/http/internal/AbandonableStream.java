@@ -1,6 +1,6 @@
 package dev.seawall.http.internal;
 
-import dev.seawall.internal.GuardedBy;
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.Objects;

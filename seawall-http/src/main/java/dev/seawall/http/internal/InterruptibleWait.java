@@ -1,6 +1,6 @@
 package dev.seawall.http.internal;
 
-import dev.seawall.internal.GuardedBy;
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.seawall.spi.http.HttpExchange;
 import org.jspecify.annotations.Nullable;
 

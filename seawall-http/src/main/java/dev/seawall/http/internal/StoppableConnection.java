@@ -2,7 +2,7 @@ package dev.seawall.http.internal;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.seawall.internal.GuardedBy;
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.seawall.spi.WorkScope;
 import dev.seawall.spi.http.HttpExchange;
 import java.io.ByteArrayOutputStream;

@@ -1,7 +1,7 @@
 package dev.seawall.jdbc.internal;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.seawall.CallContext;
-import dev.seawall.internal.GuardedBy;
 import dev.seawall.spi.WorkScope;
 import java.util.ArrayDeque;
 import java.util.Deque;

@@ -3,8 +3,8 @@ package dev.seawall.redis.internal;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.seawall.TimeSource;
-import dev.seawall.internal.GuardedBy;
 import dev.seawall.internal.strategy.RateWindow;
 import dev.seawall.internal.strategy.SharedQuota;
 import java.util.ArrayList;

@@ -3,10 +3,10 @@ package dev.seawall.messaging.internal.consumer;
 import static dev.seawall.internal.Nanos.NEVER;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.seawall.TimeSource;
 import dev.seawall.internal.ClassLoaders;
 import dev.seawall.internal.Daemons;
-import dev.seawall.internal.GuardedBy;
 import dev.seawall.internal.Nanos;
 import dev.seawall.messaging.internal.Delivery;
 import java.util.ArrayDeque;
