@@ -3,19 +3,18 @@ package dev.seawall.spring.auto;
 import com.rabbitmq.client.Channel;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.Stream;
 import org.springframework.amqp.ImmediateRequeueAmqpException;
 import org.springframework.amqp.core.Message;
 import org.springframework.amqp.core.MessageListener;
+import org.springframework.amqp.rabbit.connection.RabbitUtils;
 import org.springframework.amqp.rabbit.listener.AbstractMessageListenerContainer;
 import org.springframework.amqp.rabbit.listener.RabbitListenerEndpointRegistry;
 import org.springframework.beans.factory.ListableBeanFactory;
 
 /** Holds a RabbitMQ listener's message through an outage, inside any retry advice that the application has. */
 final class RabbitListeners extends ListenerHost {
-    /** Above the time that a stopping container gives its listeners by default, before it closes their channels. */
-    private static final long CLOSING_NANOS = 10_000_000_000L;
-
     RabbitListeners(ListableBeanFactory beans) {
         super(beans);
     }
@@ -38,10 +37,12 @@ final class RabbitListeners extends ListenerHost {
 
     private final class Held extends HeldMessages {
         private final AbstractMessageListenerContainer container;
+        private final boolean exposesChannel;
 
         Held(AbstractMessageListenerContainer container) {
             super(pauseFor(String.join(", ", container.getQueueNames())));
             this.container = container;
+            exposesChannel = Boolean.TRUE.equals(Fields.valueOf(container, "exposeListenerChannel", Boolean.class));
         }
 
         @Override
@@ -52,11 +53,15 @@ final class RabbitListeners extends ListenerHost {
 
         @Override
         boolean isStillOurs(Object[] arguments) {
-            return container.isRunning() && !hasClosedChannel(arguments);
+            return container.isRunning()
+                    && channelOf(arguments).map(Channel::isOpen).orElse(true);
         }
 
-        private static boolean hasClosedChannel(Object[] arguments) {
-            return arguments[arguments.length - 1] instanceof Channel channel && !channel.isOpen();
+        /** Returns the channel that the message came on. A container can be told to hand its listener another one. */
+        private Optional<Channel> channelOf(Object[] arguments) {
+            return arguments[arguments.length - 1] instanceof Channel channel && exposesChannel
+                    ? Optional.of(channel)
+                    : Optional.empty();
         }
 
         @Override
@@ -67,10 +72,14 @@ final class RabbitListeners extends ListenerHost {
         /** An exception would reach the application's recoverer. A closed channel returns the message without one. */
         @Override
         void giveBack(Object[] arguments, Exception outage) {
-            if (!container.isRunning() && arguments[arguments.length - 1] instanceof Channel) {
-                ListenerPause.sleepWhile(() -> !hasClosedChannel(arguments), CLOSING_NANOS);
+            Optional<Channel> channel = channelOf(arguments);
+            if (!container.isRunning()) {
+                channel.ifPresent(own -> {
+                    RabbitUtils.setPhysicalCloseRequired(own, true);
+                    RabbitUtils.closeChannel(own);
+                });
             }
-            if (!hasClosedChannel(arguments)) {
+            if (channel.map(Channel::isOpen).orElse(true)) {
                 throw new ImmediateRequeueAmqpException(outage);
             }
         }
