@@ -4,6 +4,7 @@ import org.jspecify.annotations.NullMarked;
 @NullMarked
 @SuppressWarnings({"requires-automatic", "requires-transitive-automatic"}) // grpc-api is named in its manifest
 module dev.seawall.grpc {
+    requires static com.google.errorprone.annotations;
     requires transitive dev.seawall;
     requires transitive io.grpc;
 

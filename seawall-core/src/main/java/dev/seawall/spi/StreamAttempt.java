@@ -2,6 +2,7 @@ package dev.seawall.spi;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.seawall.CallContext;
 import dev.seawall.Registration;
 import dev.seawall.internal.call.ContextState;
@@ -33,13 +34,22 @@ public abstract class StreamAttempt<T extends @Nullable Object> {
     /** Outlives the attempt's own scope, which ends with the first item. */
     private ScopeNode scope;
 
-    // Guarded by `unread`, which is never held while other code runs.
+    /** The lock too, which is never held while other code runs. */
     private final ArrayDeque<Object> unread = new ArrayDeque<>(1);
+
+    @GuardedBy("unread")
     private @Nullable Object first;
+
+    @GuardedBy("unread")
     private boolean ended;
+
+    /** Set once, together with {@code ended}, so whoever has seen the end may read it with no lock. */
     private @Nullable Throwable failure;
+
+    @GuardedBy("unread")
     private @Nullable RuntimeException stopReason;
     /** True until the guard chooses this attempt, while a thread calls the reader, and once it has heard of the end. */
+    @GuardedBy("unread")
     private boolean readerIsBusy = true;
 
     /** The thread that is opening the source or calling the reader, and so cannot wait for either. */
@@ -129,11 +139,13 @@ public abstract class StreamAttempt<T extends @Nullable Object> {
         return false;
     }
 
+    @GuardedBy("unread")
     private boolean isWanted() {
         return !ended && stopReason == null && !passedOver;
     }
 
     /** With no guard, the source's thread would spend this time in the reader. The stream's timeouts end the wait. */
+    @GuardedBy("unread")
     private boolean awaitRoom() {
         while (unread.size() == MOST_UNREAD && isWanted()) {
             if (Thread.currentThread().equals(busyThread)) {

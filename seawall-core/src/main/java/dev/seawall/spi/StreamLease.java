@@ -30,7 +30,7 @@ final class StreamLease {
     private volatile long lastItemAt;
     private volatile boolean sourceWasTooSlow;
 
-    // Guarded by this. The lease and the source's end come in either order.
+    // The lease and the source's end come in either order.
     @GuardedBy("this")
     private @Nullable Lease lease;
 

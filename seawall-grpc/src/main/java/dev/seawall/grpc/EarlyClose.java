@@ -1,5 +1,6 @@
 package dev.seawall.grpc;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.seawall.Registration;
 import dev.seawall.TimeSource;
 import io.grpc.ClientCall;
@@ -21,10 +22,16 @@ final class EarlyClose<Q, R> {
     private final ListenerQueue<R> events;
     private final Metadata headers;
 
-    // Guarded by this.
+    @GuardedBy("this")
     private int openAttempts;
+
+    @GuardedBy("this")
     private @Nullable Status reason;
+
+    @GuardedBy("this")
     private boolean closed;
+
+    @GuardedBy("this")
     private @Nullable Registration timer;
 
     EarlyClose(OutgoingCall<Q, R> call, ListenerQueue<R> events, Metadata headers) {

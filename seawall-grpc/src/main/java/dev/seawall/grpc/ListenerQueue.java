@@ -1,5 +1,6 @@
 package dev.seawall.grpc;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.seawall.Registration;
 import dev.seawall.internal.CallbackFailures;
 import io.grpc.ClientCall;
@@ -24,11 +25,19 @@ final class ListenerQueue<R> {
     private final Consumer<Status> cancelCall;
     private final Runnable whenClosed;
 
-    // Guarded by this.
+    @GuardedBy("this")
     private final ArrayDeque<ResponseEvent<R>> events = new ArrayDeque<>(4);
+
+    @GuardedBy("this")
     private long demand;
+
+    @GuardedBy("this")
     private boolean draining;
+
+    @GuardedBy("this")
     private boolean closeIsQueued;
+
+    @GuardedBy("this")
     private boolean closeIsFinal;
 
     ListenerQueue(
@@ -108,6 +117,7 @@ final class ListenerQueue<R> {
         }
     }
 
+    @GuardedBy("this")
     private boolean hasEventDue() {
         ResponseEvent<R> next = events.peek();
         return next != null && (next.kind() != ResponseEvent.Kind.MESSAGE || demand > 0);

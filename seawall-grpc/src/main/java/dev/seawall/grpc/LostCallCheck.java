@@ -1,5 +1,6 @@
 package dev.seawall.grpc;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.seawall.Registration;
 import dev.seawall.TimeSource;
 import io.grpc.Context;
@@ -28,12 +29,22 @@ final class LostCallCheck {
     private final TimeSource time = TimeSource.system();
     private final Context context = Context.current();
 
-    // Guarded by this.
+    @GuardedBy("this")
     private int callbacksRunning;
+
+    @GuardedBy("this")
     private int checks;
+
+    @GuardedBy("this")
     private int idleChecks;
+
+    @GuardedBy("this")
     private boolean awaitsFirstEvent = true;
+
+    @GuardedBy("this")
     private boolean stopped;
+
+    @GuardedBy("this")
     private Registration timer = () -> {};
 
     LostCallCheck(AdmittedCall<?, ?> call) {

@@ -2,6 +2,7 @@ package dev.seawall.grpc;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.seawall.Operation;
 import dev.seawall.Registration;
 import dev.seawall.spi.StreamAttempt;
@@ -31,8 +32,10 @@ final class ResponseReader<Q, R> extends StreamCall<List<ResponseEvent<R>>> {
     private @Nullable Status stubsStatus;
     private volatile @Nullable ClientCall<Q, R> answering;
 
-    // Guarded by this.
+    @GuardedBy("this")
     private @Nullable ClientCall<Q, R> resumed;
+
+    @GuardedBy("this")
     private long notYetRequested;
 
     ResponseReader(
@@ -69,7 +72,9 @@ final class ResponseReader<Q, R> extends StreamCall<List<ResponseEvent<R>>> {
     }
 
     void giveUp(Status status) {
-        earlyClose.begin(status, true, this::cancel);
+        // A stub cancels the call that has just failed it, and must not overtake the guard's count of the timeout.
+        boolean hasTimedOut = events.isClosed() && call.isPastGrpcDeadline();
+        earlyClose.begin(status, true, hasTimedOut ? () -> {} : this::cancel);
     }
 
     /** The stub has cancelled the call, on the thread that may use it. */

@@ -32,6 +32,8 @@ import java.util.concurrent.Future;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
+import org.junit.jupiter.api.RepeatedTest;
+import org.junit.jupiter.api.RepetitionInfo;
 import org.junit.jupiter.api.Test;
 
 class ClientDeadlineTest extends GrpcFixture {
@@ -69,14 +71,15 @@ class ClientDeadlineTest extends GrpcFixture {
         assertThat(refused.getCause()).isInstanceOf(CircuitOpenException.class);
     }
 
-    @Test
-    void anImpatientCallerOpensNoBreaker() throws Exception {
+    /** gRPC's timer races the guard's, so the deadline falls at many points of the call. */
+    @RepeatedTest(400)
+    void anImpatientCallerOpensNoBreaker(RepetitionInfo run) throws Exception {
         Guard guard = builder.breaker(breaker).build();
         Channel channel = open(channelTo(server(GrpcFixture::silence)).intercept(GuardedClientInterceptor.of(guard)));
         ScheduledExecutorService timer = Executors.newSingleThreadScheduledExecutor();
 
         try (Context.CancellableContext impatient =
-                Context.current().withDeadlineAfter(50, TimeUnit.MILLISECONDS, timer)) {
+                Context.current().withDeadlineAfter(20L * run.getCurrentRepetition(), TimeUnit.MICROSECONDS, timer)) {
             assertThat(impatient
                             .call(() -> failureOf(channel, GET, "a"))
                             .getStatus()

@@ -21,7 +21,6 @@ final class Downstream<T> {
     /** True from when the first element is held until the subscriber has had it. */
     private volatile boolean holding;
 
-    // Guarded by this.
     @GuardedBy("this")
     private @Nullable T held;
 

@@ -1,6 +1,7 @@
 package dev.seawall.spring.auto.messaging;
 
 import com.rabbitmq.client.Channel;
+import dev.seawall.spring.auto.common.Fields;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
@@ -42,7 +43,12 @@ final class RabbitListeners extends ListenerHost {
         Held(AbstractMessageListenerContainer container) {
             super(pauseFor(String.join(", ", container.getQueueNames())));
             this.container = container;
-            exposesChannel = Boolean.TRUE.equals(Fields.valueOf(container, "exposeListenerChannel", Boolean.class));
+            exposesChannel = Boolean.TRUE.equals(
+                    Fields.expected(
+                            container,
+                            "exposeListenerChannel",
+                            Boolean.class,
+                            "a message that waits through an outage goes to your error handling if its container stops. Upgrade Seawall."));
         }
 
         @Override
