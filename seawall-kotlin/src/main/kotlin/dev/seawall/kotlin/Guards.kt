@@ -60,5 +60,7 @@ public fun <T> Flow<T>.guardedBy(
         "The stream's idle timeout is $idleTimeout; set it above zero"
     }
     val fallbackWork: Recovery<T>? = fallback?.let { recover -> { failure -> emitAll(recover(failure)) } }
-    return flow { CoroutineCall<T>(idleTimeout) { emitAll(this@guardedBy) }.read(guard, operation, fallbackWork, ::emit) }
+    return flow {
+        CoroutineCall<T>(idleTimeout) { emitAll(this@guardedBy) }.read(guard, operation, fallbackWork, ::emit)
+    }
 }

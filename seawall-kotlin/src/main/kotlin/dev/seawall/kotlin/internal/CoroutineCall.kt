@@ -48,7 +48,9 @@ internal class CoroutineCall<T>(idleTimeout: Duration?, private val body: suspen
         if (fallbackWork == null) {
             follow(guard.callAsync(operation, work()))
         } else {
-            val recovery = fallback { cause -> CoroutineAttempt(scope, dealtWith) { fallbackWork(ownException(cause)) } }
+            val recovery = fallback { cause ->
+                CoroutineAttempt(scope, dealtWith) { fallbackWork(ownException(cause)) }
+            }
             follow(guard.callAsyncWithAsyncFallback(operation, work(), recovery))
         }
     }
