@@ -29,6 +29,7 @@ final class StreamLease {
     private final long deadline;
     private volatile long lastItemAt;
     private volatile boolean sourceWasTooSlow;
+    private volatile @Nullable RuntimeException fellIdle;
 
     // The lease and the source's end come in either order.
     @GuardedBy("this")
@@ -115,7 +116,9 @@ final class StreamLease {
             checkAt(due);
         } else {
             sourceWasTooSlow = !stream.isReaderBusy() && owner.isWaitingForItem();
-            stream.abort((RuntimeException) requireNonNull(timeoutAt(now).thrown));
+            RuntimeException timeout = (RuntimeException) requireNonNull(timeoutAt(now).thrown);
+            fellIdle = now < deadline ? timeout : null;
+            stream.abort(timeout);
         }
     }
 
@@ -182,7 +185,10 @@ final class StreamLease {
     @SuppressWarnings("ReturnValueIgnored")
     private void settle(Lease held) {
         Verdict verdict = verdict();
-        if (verdict.is(Verdict.OUT_OF_TIME)) {
+        RuntimeException idle = fellIdle;
+        if (verdict.is(Verdict.OUT_OF_TIME) && idle != null) {
+            held.fail(idle); // timeOut() would name the attempt's limit
+        } else if (verdict.is(Verdict.OUT_OF_TIME)) {
             held.timeOut();
         } else if (verdict.is(Verdict.FAILURE)) {
             held.fail(requireNonNull(failure));

@@ -135,7 +135,7 @@ final class WebClientCall extends CallAdapter<Object> {
                     }
                 })
                 .flatMapMany(response -> {
-                    unread.set(response.body(BodyExtractors.toDataBuffers()));
+                    unread.set(JdkConnectorBody.cancellable(response.body(BodyExtractors.toDataBuffers())));
                     return Flux.<Object>just(new Head(response, judge(response, attempt)))
                             .concatWith(Flux.defer(() -> take(unread)));
                 })

@@ -44,13 +44,7 @@ class WebClientSuiteTest extends HttpClientSuite {
         String streamRules = "A body follows the rules for streams, and this client's reader always asks ahead";
         all.put("withNoTimeoutABodyThatNobodyReadsGivesItsPermitUpAndCanStillBeRead", streamRules);
         all.put("aStreamThatIsClosedEarlyOrNeverReadIsNotTheServersFailure", streamRules);
-        all.put(
-                "aLongLivedStreamOutlivesTheDeadlineUntilItFallsIdle",
-                "Recent failures name the total timeout, not the idle one");
         if (host == SpringHost.JDK) {
-            String staysOpen = "With Spring's JDK connector, cancelling a body does not close its connection";
-            all.put("aBodyThatStallsOrDripsIsATimeoutThatFreesTheConnectionAndCountsAgainstTheBreaker", staysOpen);
-            all.put("discardedBodiesAreReleasedAndTheCallerSeesOnlyTheLast", staysOpen);
             all.put("whatNoRepeatCanMendIsTriedOnceAndIsAnAnswer", "An authenticator that throws counts as a failure");
             all.put(
                     "aPostIsRetriedIfNoConnectionWasMadeUnlessThatFollowedARedirect",
