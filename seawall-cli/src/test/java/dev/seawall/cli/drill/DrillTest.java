@@ -13,12 +13,14 @@ import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.api.parallel.Execution;
 import org.junit.jupiter.api.parallel.ExecutionMode;
 
 /** Whole drills on real sockets. They mostly wait, so they run side by side. */
+@Tag("alone")
 @Execution(ExecutionMode.CONCURRENT)
 class DrillTest {
     @TempDir
@@ -146,7 +148,7 @@ class DrillTest {
         shop.timeoutMillis = 0;
         Run run = drillPricing("reset,black-hole");
 
-        assertThat(run.exit()).isEqualTo(1);
+        assertThat(run.exit()).as(run.out() + run.err()).isEqualTo(1);
         assertThat(failedChecks()).as(run.out() + run.err()).containsExactly("recovered");
         assertThat(report().experiments().get(1).reason()).contains("had not recovered");
     }
