@@ -2,6 +2,8 @@ package dev.seawall.testhttp;
 
 /** What only some clients have or do. */
 public enum ClientFeature {
+    /** A timeout that falls while a piece of the body is being handed over is the reader's, and is not counted. */
+    BODY_IS_A_STREAM,
     HTTP_2,
     COOKIES,
     /** Its pool can be limited, so that a request waits for a connection. */

@@ -168,7 +168,9 @@ public abstract class DeadlineTests extends RetryTests {
         time.advance(ofMillis(1));
 
         assertTimedOut(reading);
-        eventually(() -> guard.stats().calls(Outcome.TIMEOUT) == 1 && breaker.state() == CircuitBreaker.State.OPEN);
+        if (stalls || !has(ClientFeature.BODY_IS_A_STREAM)) {
+            eventually(() -> guard.stats().calls(Outcome.TIMEOUT) == 1 && breaker.state() == CircuitBreaker.State.OPEN);
+        }
         boolean staysOpen = wire == Wire.HTTP_2_TLS || (stalls && has(ClientFeature.CLOSES_STALLED_BODY_LATE));
         eventually(() -> server.endlessBodies.get() == 0 && (staysOpen || proxy.openConnections() == 0));
     }

@@ -35,6 +35,7 @@ class WebClientSuiteTest extends HttpClientSuite {
     protected Set<ClientFeature> features() {
         Set<ClientFeature> features = new HashSet<>(host.features);
         features.add(ClientFeature.UNCHECKED_EXCEPTIONS);
+        features.add(ClientFeature.BODY_IS_A_STREAM);
         return features;
     }
 
