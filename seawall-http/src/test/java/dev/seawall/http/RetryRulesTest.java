@@ -110,10 +110,7 @@ class RetryRulesTest extends HttpFixture {
                 status(200, "ok"));
         Future<?> call = start(
                 client(retrying().timeout(ofSeconds(2)).timeSource(time)), server.request(), BodyHandlers.ofString());
-        eventually(() -> {
-            time.advance(Duration.ZERO);
-            return call.isDone();
-        });
+        eventually(call::isDone);
         assertThat(server.seen).hasSize(attempts);
     }
 

@@ -19,7 +19,6 @@ import dev.seawall.testhttp.ScriptedServer.Wire;
 import java.io.IOException;
 import java.net.ConnectException;
 import java.net.URI;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -168,10 +167,7 @@ public abstract class RetryTests extends ClientFixture {
         Future<String> call = start(newClient(setup, HttpGuard.of(guard)), get());
         eventually(() -> server.seen.size() == 1);
         time.advance(ofMinutes(1));
-        eventually(() -> {
-            time.advance(Duration.ZERO);
-            return call.isDone();
-        });
+        eventually(call::isDone);
         assertThat(outcome(call)).isEqualTo("second");
     }
 
@@ -265,10 +261,7 @@ public abstract class RetryTests extends ClientFixture {
         });
         Guard guard = retrying().timeout(timeout).timeSource(time).build();
         Future<?> call = start(client(HttpGuard.of(guard).withIdempotencyKeys()), post());
-        eventually(() -> {
-            time.advance(Duration.ZERO);
-            return call.isDone();
-        });
+        eventually(call::isDone);
         assertTimedOut(call);
         assertThatThrownBy(() -> outcome(call)).hasMessageContaining("still working");
     }

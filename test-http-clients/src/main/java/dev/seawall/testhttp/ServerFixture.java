@@ -17,7 +17,6 @@ import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
-import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Timeout;
 
@@ -73,16 +72,21 @@ public abstract class ServerFixture {
                 .retry(Retry.attempts(3).backoff(Duration.ZERO, Duration.ZERO).withoutBudget());
     }
 
-    protected static void eventually(Callable<Boolean> condition) {
+    /** Also runs the timers that are due: another thread may set one just after the test has moved the clock past it. */
+    protected final void eventually(Callable<Boolean> condition) {
         await().pollDelay(Duration.ZERO)
                 .pollInterval(ofMillis(2))
                 .atMost(ofSeconds(30))
-                .until(condition);
+                .until(() -> {
+                    time.advance(Duration.ZERO);
+                    return condition.call();
+                });
     }
 
-    protected static <T> T outcome(Future<T> future) throws Exception {
+    protected final <T> T outcome(Future<T> future) throws Exception {
+        eventually(future::isDone);
         try {
-            return future.get(30, TimeUnit.SECONDS);
+            return future.get();
         } catch (ExecutionException e) {
             throw e.getCause() instanceof Exception own ? own : e;
         }
