@@ -6,6 +6,10 @@ groups:
         expr: max_over_time(seawall_guard_breaker_state{state="closed"}[2m]) == 0 and on (job, instance, guard) max_over_time(seawall_guard_breaker_state{state="open"}[2m]) == 1
         labels: {severity: page}
         annotations: {summary: "Calls to {{ $labels.guard }} have been refused for two minutes"}
+      - alert: PartOfDependencyOut
+        expr: seawall_guard_part_out_seconds{state!="taken-out"} > 300
+        labels: {severity: ticket}
+        annotations: {summary: "{{ $labels.part }} of {{ $labels.guard }} has been {{ $labels.state }} for five minutes"}
       - alert: DependencyFailing
         expr: sum by (job, guard) (rate(seawall_guard_calls_total{outcome=~"failure|timeout"}[5m])) / sum by (job, guard) (rate(seawall_guard_calls_total[5m])) > 0.05
         for: 5m

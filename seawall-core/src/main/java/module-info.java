@@ -16,6 +16,9 @@ module dev.seawall {
     exports dev.seawall.spi.server;
     exports dev.seawall.internal.route to
             dev.seawall.spring;
+    exports dev.seawall.internal.replica to
+            dev.seawall.config,
+            dev.seawall.spring;
     exports dev.seawall.internal.access to
             dev.seawall.redis,
             dev.seawall.test;

@@ -1,5 +1,6 @@
 package dev.seawall;
 
+import dev.seawall.internal.Defaults;
 import dev.seawall.internal.Require;
 import dev.seawall.internal.strategy.PermitPool;
 import java.time.Duration;
@@ -17,7 +18,13 @@ public final class Bulkhead {
     }
 
     private Bulkhead(int limit, boolean threads, int queue, long maxWait) {
-        this(new PermitPool(new PermitPool.Settings(limit, threads, queue, maxWait)));
+        this(new PermitPool(new PermitPool.Settings(limit, threads, queue, maxWait, 0)));
+    }
+
+    /** Its limit is nobody's promise, so it can be passed to keep one hanging route from shutting out the others. */
+    static Bulkhead standard() {
+        return new Bulkhead(
+                new PermitPool(new PermitPool.Settings(Defaults.BULKHEAD_LIMIT, false, 0, 0, Defaults.SPARE_PERMITS)));
     }
 
     /** Lets this many calls run at once, each on its caller's thread, and refuses the rest at once. */

@@ -12,13 +12,19 @@ import java.util.function.Consumer;
 /**
  * Stops calling a dependency that keeps failing, and tries it again after a break. It counts attempts: failures and
  * timeouts against it, successes for it, and nothing else. Guards that are given the same instance share its state.
+ *
+ * <p>The standard breaker shuts out only what does nothing but fail: one route, or the whole dependency. A breaker that is
+ * given a ratio, a window, a count of calls or a slow-call limit goes by those numbers, for the whole dependency.
  */
 public final class CircuitBreaker {
     /** The three states of a breaker. */
     public enum State {
         /** Calls go through, and are counted. */
         CLOSED,
-        /** Calls are refused. The first one after the break makes it half-open. */
+        /**
+         * Calls are refused, and the first one after the break makes it half-open. The standard breaker still lets a route
+         * through that has not failed.
+         */
         OPEN,
         /** Trial calls go through, and decide between closed and open. */
         HALF_OPEN
@@ -30,7 +36,10 @@ public final class CircuitBreaker {
         this.state = state;
     }
 
-    /** Starts from a breaker that opens for 5 s when 50% of at least 10 calls in 10 s have failed. */
+    /**
+     * Starts from the standard breaker. Once it is given a number to count by, it opens for 5 s when 50% of at least 10 calls
+     * in 10 s have failed, unless those are set too.
+     */
     public static Builder builder() {
         return new Builder();
     }
@@ -87,7 +96,8 @@ public final class CircuitBreaker {
         private long window = Nanos.of(Defaults.BREAKER_WINDOW);
         private int lastCalls;
         private int minimumCalls = Defaults.MINIMUM_CALLS;
-        private long breakFor = Nanos.of(Defaults.BREAK_FOR);
+        private long breakFor;
+        private boolean hasNumbers;
         private int trials = 1;
         private double trialFailureRatio;
         private long slowCall = Nanos.NEVER;
@@ -99,6 +109,7 @@ public final class CircuitBreaker {
         /** Opens on a failure that leaves at least this share of the window's calls failed. */
         public Builder failureRatio(double ratio) {
             failureRatio = Require.share(ratio, "The breaker's failure ratio");
+            hasNumbers = true;
             return this;
         }
 
@@ -106,6 +117,7 @@ public final class CircuitBreaker {
         public Builder window(Duration window) {
             this.window = Require.positive(window, "The breaker's window");
             lastCalls = 0;
+            hasNumbers = true;
             return this;
         }
 
@@ -115,16 +127,18 @@ public final class CircuitBreaker {
          */
         public Builder lastCalls(int calls) {
             lastCalls = Require.between(1, MAX_LAST_CALLS, calls, "The breaker's last calls");
+            hasNumbers = true;
             return this;
         }
 
         /** Stays closed while the window holds fewer calls than this. */
         public Builder minimumCalls(int calls) {
             minimumCalls = Require.atLeast(1, calls, "The breaker's minimum calls");
+            hasNumbers = true;
             return this;
         }
 
-        /** Stays open this long before it admits a trial. */
+        /** Stays open this long before it admits a trial. Without it, the standard breaker's break grows from 1 s to 5 s. */
         public Builder breakFor(Duration duration) {
             breakFor = Require.positive(duration, "The breaker's break");
             return this;
@@ -145,6 +159,7 @@ public final class CircuitBreaker {
         /** Counts a success that took this long or longer as a failure. The caller still gets its result. */
         public Builder slowCall(Duration threshold) {
             slowCall = Require.positive(threshold, "The breaker's slow-call threshold");
+            hasNumbers = true;
             return this;
         }
 
@@ -176,11 +191,11 @@ public final class CircuitBreaker {
                 trialFailures++;
             }
             return new CircuitBreaker(new BreakerState(new BreakerSettings(
-                    failureRatio,
+                    hasNumbers ? failureRatio : 0,
                     window,
                     lastCalls,
                     minimum,
-                    breakFor,
+                    hasNumbers && breakFor == 0 ? Nanos.of(Defaults.BREAK_FOR) : breakFor,
                     trials,
                     trialFailures,
                     slowCall,

@@ -8,4 +8,9 @@ public final class CircuitOpenException extends CallRejectedException {
     public CircuitOpenException(String guardName) {
         super(guardName, "refused the call: its circuit breaker is open");
     }
+
+    /** Makes a refusal of one route, while the rest of the dependency works. */
+    public CircuitOpenException(String guardName, String route) {
+        super(guardName, "refused the call: its circuit breaker is open for '" + route + "'");
+    }
 }

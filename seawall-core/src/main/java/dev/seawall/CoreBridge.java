@@ -2,6 +2,10 @@ package dev.seawall;
 
 import dev.seawall.internal.AttemptInterceptor;
 import dev.seawall.internal.access.CoreAccess;
+import dev.seawall.internal.call.ScopeNode;
+import dev.seawall.internal.driver.ThreadState;
+import dev.seawall.internal.replica.ReplicaSet;
+import dev.seawall.internal.replica.ReplicaUse;
 import dev.seawall.internal.strategy.BreakerState;
 import dev.seawall.internal.strategy.RateWindow;
 import dev.seawall.internal.strategy.SharedQuota;
@@ -12,7 +16,18 @@ final class CoreBridge extends CoreAccess {
     @Override
     public RateLimit shared(RateLimit rateLimit, SharedQuota quota) {
         RateWindow.Settings own = rateLimit.window.settings();
-        return new RateLimit(new RateWindow.Settings(own.calls(), own.period(), own.maxWait(), quota));
+        return new RateLimit(new RateWindow.Settings(own.calls(), own.period(), own.maxWait(), quota, false));
+    }
+
+    @Override
+    public boolean learnsQuota(Guard guard) {
+        RateWindow limit = guard.state.settings.rateLimit();
+        return limit != null && limit.settings().learned();
+    }
+
+    @Override
+    public ReplicaSet replicasOf(Guard guard) {
+        return guard.state.replicas;
     }
 
     @Override
@@ -34,5 +49,12 @@ final class CoreBridge extends CoreAccess {
     @Override
     public Registration intercept(Guard guard, AttemptInterceptor interceptor) {
         return guard.state.intercept(interceptor);
+    }
+
+    @Override
+    public @Nullable ReplicaUse currentReplicaUse() {
+        ScopeNode scope = ThreadState.current().context().scope;
+        ScopeNode attempt = scope == null ? null : scope.find(each -> each.replicaUse != null);
+        return attempt == null ? null : attempt.replicaUse;
     }
 }

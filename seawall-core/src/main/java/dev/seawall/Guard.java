@@ -13,9 +13,17 @@ import dev.seawall.internal.call.GuardSettings;
 import dev.seawall.internal.call.GuardState;
 import dev.seawall.internal.driver.BlockingDriver;
 import dev.seawall.internal.driver.GuardedFuture;
+import dev.seawall.internal.driver.TaskWork;
+import dev.seawall.internal.driver.ThreadState;
+import dev.seawall.internal.replica.ReplicaUse;
+import dev.seawall.internal.strategy.BreakerState;
+import dev.seawall.internal.strategy.PartReport;
+import dev.seawall.internal.strategy.RouteBreakers;
 import dev.seawall.spi.CallAdapter;
+import java.net.URI;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -24,6 +32,7 @@ import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.BooleanSupplier;
 import java.util.function.Function;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -67,11 +76,11 @@ public final class Guard {
 
     /**
      * Starts from a guard that suits most remote calls. It needs a {@link Builder#timeout}, and has a bulkhead of 100; 3
-     * attempts for work that is known to be idempotent; and a breaker that opens for 5 s when 50% of at least 10 calls
-     * have failed in 10 s, or in twice the attempt timeout if that is longer.
+     * attempts for work that is known to be idempotent; and a breaker that shuts out a route, or the whole
+     * dependency, while that does nothing but fail.
      */
     public static Builder standard(String name) {
-        Builder builder = builder(name).bulkhead(Bulkhead.of(Defaults.BULKHEAD_LIMIT));
+        Builder builder = builder(name).bulkhead(Bulkhead.standard());
         builder.spec.retry = Retry.attempts(Defaults.ATTEMPTS);
         builder.spec.standard = true;
         builder.spec.standardBreaker = true;
@@ -112,11 +121,7 @@ public final class Guard {
 
     /** Like {@link #call(Work)}, for work with no result. */
     public <X extends Exception> void run(Task<X> task) throws X {
-        requireNonNull(task, "task");
-        this.<Boolean, X>call(() -> {
-            task.run();
-            return true;
-        });
+        open(BlockingDriver.call(state, key, Call.PLAIN, new TaskWork(requireNonNull(task, "task")), null));
     }
 
     /**
@@ -216,6 +221,55 @@ public final class Guard {
         return requireNonNull(spec.get());
     }
 
+    /**
+     * Returns the replica that the current attempt is to call. Ask inside the work; each retry and hedge gets its own.
+     *
+     * @throws IllegalStateException if this thread is in no attempt of this guard, or the guard has no replicas
+     */
+    public URI replica() {
+        ReplicaUse use = ThreadState.current().replicaUseOf(state);
+        if (use == null) {
+            throw new IllegalStateException(
+                    "Guard '" + state.name + "' has a replica only for the work inside its calls");
+        }
+        return use.fromSource(false);
+    }
+
+    /** Returns how each replica stands. Those of a supplier, of DNS or of a load balancer are known from the first call on. */
+    public List<PartState> replicas() {
+        long now = state.time.nanoTime();
+        return state.replicas.report().stream()
+                .map(report -> new PartState(report.name(), report, now))
+                .toList();
+    }
+
+    /** Returns the routes whose breakers are open, and those whose calls are held back. */
+    public List<PartState> routesOut() {
+        long now = state.time.nanoTime();
+        BreakerState breaker = settings().breaker();
+        RouteBreakers routes = breaker == null ? null : breaker.routes();
+        return Stream.concat(
+                        routes == null ? Stream.empty() : routes.report(now).stream(),
+                        state.backPressure.report(now).stream())
+                .map(report -> new PartState(PartReport.nameOfRoute(report.name()), report, now))
+                .sorted(Comparator.comparing(PartState::name))
+                .toList();
+    }
+
+    /**
+     * Sends a replica no more calls until {@link #putBack}. The address may be only its host and port.
+     *
+     * @throws IllegalArgumentException if there is no such replica, or it is the last
+     */
+    public void takeOut(String address) {
+        state.replicas.setTakenOut(address, true);
+    }
+
+    /** Takes {@link #takeOut} back. */
+    public void putBack(String address) {
+        state.replicas.setTakenOut(address, false);
+    }
+
     /** Returns whether the kill switch lets calls through now. */
     public boolean isEnabled() {
         return state.isEnabled(state.settings);
@@ -253,7 +307,7 @@ public final class Guard {
             GuardSpec copy = next.spec.copy();
             copy.name = state.name;
             copy.time = state.time;
-            state.settings = copy.toSettings(spec());
+            state.setSettings(copy.toSettings(spec()));
             spec.set(copy);
         }
     }
@@ -364,6 +418,12 @@ public final class Guard {
         public Builder withoutBreaker() {
             spec.breaker = null;
             spec.standardBreaker = false;
+            return this;
+        }
+
+        /** Spreads the attempts over these replicas. */
+        public Builder replicas(Replicas replicas) {
+            spec.replicas = requireNonNull(replicas, "replicas");
             return this;
         }
 

@@ -46,6 +46,9 @@ final class GuardSpec implements Cloneable {
     PerKey perKey;
 
     @Nullable
+    Replicas replicas;
+
+    @Nullable
     Boolean idempotent;
 
     Predicate<Exception> ignored = thrown -> false;
@@ -107,9 +110,7 @@ final class GuardSpec implements Cloneable {
     GuardSettings toSettings(@Nullable GuardSpec before) {
         check();
         if (standardBreaker) {
-            breaker = CircuitBreaker.builder()
-                    .window(Defaults.breakerWindowFor(Math.min(timeout, attemptTimeout)))
-                    .build();
+            breaker = CircuitBreaker.builder().build();
         }
         if (before != null) {
             bulkhead = keeping(before.bulkhead, bulkhead, (kept, next) -> kept.permits.adopt(next.permits));
@@ -129,6 +130,7 @@ final class GuardSpec implements Cloneable {
                 rateLimit == null ? null : rateLimit.window,
                 breaker == null ? null : breaker.state,
                 perKey == null ? null : perKey.settings,
+                replicas == null ? null : replicas.source,
                 idempotent == null ? !standard && (retry != null || hedge != null) : idempotent,
                 ignored,
                 fallsBackOn,

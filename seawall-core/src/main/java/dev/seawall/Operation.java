@@ -1,5 +1,6 @@
 package dev.seawall;
 
+import dev.seawall.internal.Require;
 import dev.seawall.internal.call.CallbackAdapter;
 import dev.seawall.spi.CallAdapter;
 import dev.seawall.spi.CallTrait;
@@ -42,6 +43,9 @@ public final class Operation<T extends @Nullable Object> {
         private Predicate<? super T> isFailure = result -> false;
         private @Nullable Consumer<? super T> onDiscard;
         private CallTrait[] traits = {};
+        private Predicate<? super Exception> isOverQuota = thrown -> false;
+        private @Nullable String route;
+        private int cost = 1;
 
         private Builder() {}
 
@@ -69,11 +73,47 @@ public final class Operation<T extends @Nullable Object> {
             return this;
         }
 
+        /** Names the kind of call, which then has a breaker of its own. Otherwise each callback in the code is a route. */
+        public Builder<T> route(String name) {
+            this.route = Require.name(name, "route");
+            return this;
+        }
+
+        /** Makes each attempt take this many turns of the rate limit, as for a batch or a count of tokens. */
+        public Builder<T> cost(int turns) {
+            this.cost = Require.atLeast(1, turns, "The cost of a call");
+            return this;
+        }
+
+        /** Says which exceptions mean what a 429 does. The breaker does not count them, and a learned rate limit follows them. */
+        public Builder<T> overQuotaWhen(Predicate<? super Exception> isOverQuota) {
+            this.isOverQuota = Objects.requireNonNull(isOverQuota, "isOverQuota");
+            return this;
+        }
+
         /** Returns the operation, which is immutable. */
         public Operation<T> build() {
             Predicate<? super T> failed = isFailure;
             Consumer<? super T> hook = onDiscard;
+            Predicate<? super Exception> overQuota = isOverQuota;
+            String name = route;
+            int turns = cost;
             return new Operation<>(new CallbackAdapter<T>(traits) {
+                @Override
+                public @Nullable String route() {
+                    return name;
+                }
+
+                @Override
+                public int cost() {
+                    return turns;
+                }
+
+                @Override
+                public Verdict judgeException(Exception thrown) {
+                    return overQuota.test(thrown) ? Verdict.OVER_QUOTA : Verdict.FAILURE;
+                }
+
                 @Override
                 public Verdict judgeResult(T result) {
                     return failed.test(result) ? Verdict.FAILURE : Verdict.SUCCESS;

@@ -35,7 +35,27 @@ public final class RateLimit {
     public RateLimit withMaxWait(Duration maxWait) {
         RateWindow.Settings own = window.settings();
         long wait = Require.notNegative(maxWait, "The rate limit's maximum wait");
-        return new RateLimit(new RateWindow.Settings(own.calls(), own.period(), wait, own.shared()));
+        return new RateLimit(new RateWindow.Settings(own.calls(), own.period(), wait, own.shared(), own.learned()));
+    }
+
+    /**
+     * Returns a new limit that also finds the server's own quota, from 429s, {@code Retry-After} and the {@code RateLimit}
+     * headers. This limit is then the most that it allows.
+     *
+     * @throws IllegalArgumentException if this limit is shared between instances
+     */
+    public RateLimit withLearning() {
+        RateWindow.Settings own = window.settings();
+        if (own.shared() != null) {
+            throw new IllegalArgumentException(
+                    "A shared rate limit cannot be learned; keep one. Each instance learns its own part of a quota");
+        }
+        return new RateLimit(new RateWindow.Settings(own.calls(), own.period(), own.maxWait(), null, true));
+    }
+
+    /** Allows every attempt until the server says that its quota is spent, and from then on keeps to that quota. */
+    public static RateLimit learned() {
+        return of(RateWindow.NO_MOST, Duration.ofSeconds(1)).withLearning();
     }
 
     @Override

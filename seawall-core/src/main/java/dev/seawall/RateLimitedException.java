@@ -9,7 +9,6 @@ public final class RateLimitedException extends CallRejectedException {
         super(guardName, "refused the call: its rate limit is reached");
     }
 
-    /** Makes a refusal by the named guard, which also says what the limit is. */
     /** Makes one whose message describes the limit. */
     public RateLimitedException(String guardName, String limit) {
         super(guardName, "refused the call: its rate limit is reached (" + limit + ")");

@@ -22,6 +22,7 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -306,10 +307,21 @@ class BreakerScenariosTest {
     }
 
     @Test
-    void theStandardWindowGrowsSoThatSlowTimeoutsCanOpenIt() {
-        assertThat(Guard.standard("quick").timeout(ofSeconds(1)).build().toString())
-                .contains("10 calls in 10 s");
-        assertThat(Guard.standard("slow").timeout(ofSeconds(30)).build().toString())
-                .contains("10 calls in 60 s");
+    void onlyANumberToCountByMakesABreakerLeaveTheStandardRule() {
+        assertThat(Stream.of(
+                        CircuitBreaker.builder(),
+                        CircuitBreaker.builder()
+                                .trials(2)
+                                .breakFor(ofSeconds(9))
+                                .watchOnly()))
+                .allMatch(breaker -> breaker.build().toString().contains("only fails"));
+        assertThat(Stream.of(
+                        CircuitBreaker.builder().failureRatio(0.5),
+                        CircuitBreaker.builder().window(ofSeconds(10)),
+                        CircuitBreaker.builder().lastCalls(10),
+                        CircuitBreaker.builder().minimumCalls(10),
+                        CircuitBreaker.builder().slowCall(ofSeconds(1))))
+                .allMatch(
+                        breaker -> breaker.build().toString().startsWith("opens for 5 s at 50% of at least 10 calls"));
     }
 }

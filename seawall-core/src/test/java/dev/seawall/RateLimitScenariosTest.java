@@ -30,7 +30,7 @@ class RateLimitScenariosTest {
         RateLimit limit = RateLimit.of(1_000_000, ofSeconds(1));
         for (Duration idleUntil : List.of(Duration.ZERO, ofHours(12), ofDays(3650))) {
             int granted = 0;
-            while (granted <= 1_000_000 && limit.window.reserve(idleUntil.toNanos(), Nanos.NEVER) != Nanos.NEVER) {
+            while (granted <= 1_000_000 && limit.window.reserve(idleUntil.toNanos(), Nanos.NEVER, 1) != Nanos.NEVER) {
                 granted++;
             }
             assertThat(granted).isEqualTo(1_000_000);

@@ -24,6 +24,7 @@ import dev.seawall.Guard;
 import dev.seawall.GuardException;
 import dev.seawall.GuardListener;
 import dev.seawall.Outcome;
+import dev.seawall.OverloadedException;
 import dev.seawall.Priority;
 import dev.seawall.RateLimitedException;
 import dev.seawall.Registration;
@@ -51,6 +52,7 @@ class PackagesTest {
             "dev.seawall.spi",
             "dev.seawall.internal.driver",
             "dev.seawall.internal.call",
+            "dev.seawall.internal.replica",
             "dev.seawall.internal.strategy",
             "dev.seawall.internal.timeout",
             "dev.seawall.internal");
@@ -63,6 +65,7 @@ class PackagesTest {
             CircuitOpenException.class,
             FailedResultException.class,
             GuardException.class,
+            OverloadedException.class,
             RateLimitedException.class,
             SwitchedOffException.class,
             CallContext.class,

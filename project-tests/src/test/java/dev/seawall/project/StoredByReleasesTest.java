@@ -163,6 +163,13 @@ class StoredByReleasesTest {
     void settings(String name) throws Exception {
         Path file = release.resolve(name);
 
-        assertThat(ReleaseProgram.describe(file)).isNotBlank().isEqualTo(runTheRelease("settings", file.toString()));
+        // What a file does not say is the standard guard's, whose breaker and bulkhead have changed.
+        assertThat(ReleaseProgram.describe(file)
+                        .replace(" and 50 spare", "")
+                        .replace(
+                                "up to 5 s when a route, or everything, only fails",
+                                "5 s at 50% of at least 10 calls in 10 s"))
+                .isNotBlank()
+                .isEqualTo(runTheRelease("settings", file.toString()));
     }
 }

@@ -31,7 +31,11 @@ import org.apache.hc.core5.io.CloseMode;
 class ApacheSuiteTest extends HttpClientSuite {
     @Override
     protected Set<ClientFeature> features() {
-        return Set.of(ClientFeature.COOKIES, ClientFeature.STREAMED_UPLOADS, ClientFeature.BOUNDED_POOL);
+        return Set.of(
+                ClientFeature.NAME_IN_TLS,
+                ClientFeature.COOKIES,
+                ClientFeature.STREAMED_UPLOADS,
+                ClientFeature.BOUNDED_POOL);
     }
 
     @Override

@@ -154,9 +154,53 @@ class OptionsTest {
     void countingTheLastCallsMendsABreakerThatCannotOpen() throws IOException {
         String quiet = "dependencies: {nightly: {timeout: 1s, when-down: x, calls-per-second: 0.01, breaker: %s}}";
 
-        assertThat(Review.of(file(quiet.formatted("on"))))
+        assertThat(Review.of(file(quiet.formatted("50%"))))
                 .extracting(Finding::rule)
                 .containsExactly("breaker-cannot-open");
         assertThat(Review.of(file(quiet.formatted("{last-calls: 10}")))).isEmpty();
+    }
+
+    private static final String WITH_REPLICAS = "dependencies: {pricing: {timeout: 1s, %s}}";
+
+    @Test
+    void replicasAndALearnedLimitReachTheGuard_andAReloadKeepsWhatAnOperatorDid() throws Exception {
+        String keys =
+                "url: 'http://pricing/api', rate-limit: {learned: true}, standby: https://eu.example, replicas: [%s]";
+        SeawallConfig config = load(WITH_REPLICAS.formatted(keys.formatted("'HTTP://a:1/', 'http://b:1'")));
+        Guard guard = config.guard("pricing");
+        guard.takeOut("a:1");
+
+        file(WITH_REPLICAS.formatted(keys.formatted("'http://a:1', 'http://c:1'")));
+        config.reload();
+
+        assertThat(guard.replicas().stream().map(replica -> replica.name() + " " + replica.state()))
+                .containsExactly("http://a:1 taken-out", "http://c:1 serving", "https://eu.example standby");
+        assertThat(guard.toString()).contains("rate limit learned", "100 permits and 50 spare", "only fails");
+        assertThat(load(WITH_REPLICAS.formatted("bulkhead: 100, breaker: {trials: 2}"))
+                        .guard("pricing")
+                        .toString())
+                .contains("only fails")
+                .doesNotContain("spare");
+    }
+
+    @ParameterizedTest
+    @CsvSource(
+            delimiter = '|',
+            quoteCharacter = '"',
+            value = {
+                "replicas: []|the list is empty",
+                "replicas: [10.0.0.1]|is no replica's address",
+                "replicas: ['http://a/api']|no path",
+                "replicas: [dns, 'http://a']|is no replica's address",
+                "replicas: dns|dns needs a 'url'",
+                "standby: 'http://a'|needs a 'url' or 'replicas'",
+                "url: 'https://a', replicas: 'http://b'|without TLS",
+                "url: 'http://a', replicas: 'redis://b'|must begin with http",
+                "data-source: db, replicas: 'http://b'|JDBC URL",
+                "replicas: '${NO_SUCH_VARIABLE}'|its variable is not set",
+                "rate-limit: {calls: 5, learned: true, shared: true}|one of 'learned' and 'shared'"
+            })
+    void replicasThatCannotWorkAreRefusedWithTheirLine(String keys, String cause) {
+        assertThatThrownBy(() -> load(WITH_REPLICAS.formatted(keys))).hasMessageContainingAll("seawall.yaml:1", cause);
     }
 }

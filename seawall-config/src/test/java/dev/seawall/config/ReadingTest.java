@@ -42,6 +42,7 @@ class ReadingTest {
                   d:
                     timeout: 120s
                     retry: {attempts: 2}
+                    breaker: 40%
                 """).dependencies().get("d").values();
 
         assertThat(List.<Key<?>>of(Keys.TIMEOUT, Keys.ATTEMPTS, Keys.BACKOFF, Keys.MAX_BACKOFF, Keys.WINDOW))

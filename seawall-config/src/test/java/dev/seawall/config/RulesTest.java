@@ -87,9 +87,19 @@ class RulesTest {
                 varying("no-breaker", one("timeout: 1s, breaker: %s"), "none", "{}", "Remove"),
                 arguments("shared-pool", POOLS.formatted("reports", 5), POOLS.formatted("own", 5), "5 against a size"),
                 arguments("shared-pool", POOLS.formatted("orders", 500), POOLS.formatted("reports", 6), "POST /pay"),
-                varying("breaker-cannot-open", one("timeout: 1s, calls-per-second: %s"), "0.9", "1", "= 9 calls"),
+                varying(
+                        "breaker-cannot-open",
+                        one("timeout: 1s, breaker: 0.5, calls-per-second: %s"),
+                        "0.9",
+                        "1",
+                        "= 9 calls"),
                 varying("breaker-cannot-open", one("timeout: 5s, breaker: {window: %s}"), "4s", "5s", "takes 5 s"),
-                varying("breaker-cannot-open", one("timeout: 5s, bulkhead: %s"), "4", "5", "8 calls at most"),
+                varying(
+                        "breaker-cannot-open",
+                        one("timeout: 5s, breaker: 0.5, bulkhead: %s"),
+                        "4",
+                        "5",
+                        "8 calls at most"),
                 varying("timeout-vs-p99", one("timeout: %s, p99: 80ms"), "79ms", "80ms", "healthy calls time out"),
                 varying("timeout-vs-p99", one("timeout: %s, p99: 80ms"), "880ms", "800ms", "11 x the p99"),
                 varying(

@@ -69,6 +69,11 @@ public final class CallSites {
                 .toString();
     }
 
+    /** Whether a callback of this class, or this lambda, is a library's wrapper around the application's work. */
+    public static boolean isLibraryClass(Class<?> type) {
+        return PLUMBING.matcher(type.getNestHost().getName()).matches();
+    }
+
     private static boolean isPlumbing(StackTraceElement frame) {
         return PLUMBING.matcher(frame.getClassName()).matches();
     }

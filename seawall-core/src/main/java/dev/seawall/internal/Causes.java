@@ -1,5 +1,7 @@
 package dev.seawall.internal;
 
+import java.net.ConnectException;
+import java.net.NoRouteToHostException;
 import java.net.SocketException;
 import java.net.SocketTimeoutException;
 import java.net.UnknownHostException;
@@ -34,5 +36,14 @@ public final class Causes {
             cause = cause.getCause();
         }
         return null;
+    }
+
+    /** Whether no connection could be made. Each client has its own type for a timeout there. */
+    public static boolean isFailureToConnect(Throwable failure) {
+        return of(failure)
+                .anyMatch(cause -> cause instanceof ConnectException
+                        || cause instanceof NoRouteToHostException
+                        || cause instanceof UnknownHostException
+                        || cause.getClass().getName().endsWith("ConnectTimeoutException"));
     }
 }

@@ -5,6 +5,7 @@ import java.time.Duration;
 /** The numbers of the standard guard. The builders and the configuration both take them from here. */
 public final class Defaults {
     public static final int BULKHEAD_LIMIT = 100;
+    public static final int SPARE_PERMITS = 50;
     public static final int ATTEMPTS = 3;
     public static final Duration BACKOFF = Duration.ofMillis(100);
     public static final Duration MAX_BACKOFF = Duration.ofSeconds(2);
@@ -18,7 +19,7 @@ public final class Defaults {
 
     private Defaults() {}
 
-    /** Returns the standard breaker's window, which grows so that slow timeouts can fill it. */
+    /** Returns the window of a breaker that counts but names none. It grows so that slow timeouts can fill it. */
     public static Duration breakerWindowFor(long attemptNanos) {
         long twoAttempts = attemptNanos == Nanos.NEVER ? 0 : Nanos.plus(attemptNanos, attemptNanos);
         return Duration.ofNanos(Math.max(Nanos.of(BREAKER_WINDOW), twoAttempts));

@@ -41,6 +41,19 @@ public abstract class CallAdapter<T extends @Nullable Object> {
         return Verdict.FAILURE;
     }
 
+    /**
+     * Names the kind of call, with no ids or other data in it, so that one kind that fails shuts out no other. By default it
+     * is the class of the work. It is asked only while something is wrong, on any thread, and must not block.
+     */
+    public @Nullable String route() {
+        return null;
+    }
+
+    /** Returns how many turns of a rate limit each attempt takes. */
+    public int cost() {
+        return 1;
+    }
+
     /** Returns false while this guard cannot make another attempt, though one around it could start afresh. */
     public boolean canRepeatNow() {
         return true;

@@ -27,6 +27,16 @@ final class StreamAdapter extends CallbackAdapter<@Nullable Object> {
     }
 
     @Override
+    public @Nullable String route() {
+        return operation.route();
+    }
+
+    @Override
+    public int cost() {
+        return operation.cost();
+    }
+
+    @Override
     public boolean canRepeatNow() {
         return operation.canRepeatNow();
     }

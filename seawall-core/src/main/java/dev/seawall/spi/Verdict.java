@@ -16,6 +16,12 @@ public final class Verdict {
     /** A failure for the caller, but the dependency is alive, so the breaker does not count it. */
     public static final Verdict SHED = new Verdict("shed", true);
 
+    /** Like {@link #SHED}, for lack of room and before any work was done. While many calls get it, the guard holds some back. */
+    public static final Verdict OVERLOADED = new Verdict("overloaded", true);
+
+    /** Like {@link #SHED}, because a quota is spent, as a 429 says. A learned rate limit follows it. */
+    public static final Verdict OVER_QUOTA = new Verdict("over quota", true);
+
     /** The dependency gave up at the deadline that it was sent. The breaker counts it as it would a timeout. */
     public static final Verdict OUT_OF_TIME = new Verdict("out of time", true);
 
@@ -50,7 +56,7 @@ public final class Verdict {
         this.outage = outage;
     }
 
-    /** Returns this verdict, with the least time that the dependency asks its callers to wait before another attempt. */
+    /** Returns this verdict, with the least time that the dependency asks its callers to wait before another attempt. On a success or an answer, it tells a learned rate limit that the quota is spent for that long. */
     public Verdict withRetryAfter(Duration wait) {
         return with(wait.isNegative() ? Duration.ZERO : wait, detail);
     }

@@ -15,6 +15,7 @@ import feign.Response;
 import feign.Util;
 import java.io.IOException;
 import java.lang.System.Logger.Level;
+import java.net.URI;
 import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -113,10 +114,10 @@ final class GuardedClient implements Client {
 
         @Override
         protected Response send(HttpExchange exchange) throws IOException {
+            Request copy = forAttempt(exchange);
             Response response;
             try {
-                response =
-                        delegate.execute(forAttempt(exchange.headers()), knownToJoin ? options : shortened(exchange));
+                response = delegate.execute(copy, knownToJoin ? options : shortened(exchange));
             } catch (IOException failure) {
                 checkJoined(exchange, true);
                 throw failure;
@@ -132,19 +133,16 @@ final class GuardedClient implements Client {
         }
 
         /** Makes the request that one attempt sends. A load balancer further in may still replace its address. */
-        private Request forAttempt(Map<String, String> added) {
+        private Request forAttempt(HttpExchange exchange) throws IOException {
+            boolean keepsName = delegate instanceof StoppableClient stoppable && stoppable.keepsNameInTls;
+            String url = exchange.replicaUrl(keepsName).map(URI::toString).orElse(request.url());
             Map<String, Collection<String>> headers = new LinkedHashMap<>(request.headers());
-            added.forEach((name, value) -> {
+            exchange.headers().forEach((name, value) -> {
                 headers.keySet().removeIf(name::equalsIgnoreCase);
                 headers.put(name, List.of(value));
             });
             return Request.create(
-                    request.httpMethod(),
-                    request.url(),
-                    headers,
-                    request.body(),
-                    request.charset(),
-                    request.requestTemplate());
+                    request.httpMethod(), url, headers, request.body(), request.charset(), request.requestTemplate());
         }
 
         /** The connect timeout stays as it is, since the java11 client builds a new client for each value of it. */

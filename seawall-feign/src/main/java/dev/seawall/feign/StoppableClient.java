@@ -21,7 +21,11 @@ final class StoppableClient implements Client {
     /** A client that asks only the original's cache, or null if that has none. */
     final @Nullable Client cache;
 
-    StoppableClient(Client original, Sender sender, @Nullable Client cache) {
+    /** Whether it can call a replica's IP address, and still check the server's name. */
+    final boolean keepsNameInTls;
+
+    StoppableClient(Client original, Sender sender, @Nullable Client cache, boolean keepsNameInTls) {
+        this.keepsNameInTls = keepsNameInTls;
         this.original = original;
         this.sender = sender;
         this.cache = cache;

@@ -9,6 +9,7 @@ import dev.seawall.http.internal.UrlConnections;
 import dev.seawall.internal.Logs;
 import dev.seawall.okhttp.GuardedOkHttp;
 import dev.seawall.okhttp.internal.CacheOnly;
+import dev.seawall.okhttp.internal.NamedReplica;
 import feign.Client;
 import feign.Request;
 import feign.hc5.ApacheHttp5Client;
@@ -90,7 +91,7 @@ final class StoppableClients {
                         return connections.stoppable(opener.open(url), opener, exchange);
                     }
                 }.execute(request, options);
-        return new StoppableClient(original, sender, null);
+        return new StoppableClient(original, sender, null, false);
     }
 
     private static final class OnApache {
@@ -100,7 +101,7 @@ final class StoppableClients {
                     SingleRequestClient.class.getName()); // A missing module is reported now, and fails no request.
             StoppableClient.Sender sender = (request, options, exchange) ->
                     new ApacheHttp5Client(new SingleRequestClient(client, exchange)).execute(request, options);
-            return new StoppableClient(original, sender, null);
+            return new StoppableClient(original, sender, null, true);
         }
     }
 
@@ -111,7 +112,10 @@ final class StoppableClients {
             Client joining = new feign.okhttp.OkHttpClient(GuardedOkHttp.wrapChoosing(client, url -> null));
             Client cache = client.cache() == null ? null : new feign.okhttp.OkHttpClient(CacheOnly.client(client));
             return new StoppableClient(
-                    original, (request, options, exchange) -> joining.execute(request, options), cache);
+                    original,
+                    (request, options, exchange) -> joining.execute(request, options),
+                    cache,
+                    NamedReplica.KEEPS_NAME_IN_TLS);
         }
     }
 
@@ -124,7 +128,7 @@ final class StoppableClients {
                 var chosen = (java.net.http.HttpClient) call(clientFor, original, options);
                 return new Http2Client(GuardedHttpClient.wrap(chosen, exchange.guard())).execute(request, options);
             };
-            return new StoppableClient(original, sender, null);
+            return new StoppableClient(original, sender, null, false);
         }
     }
 

@@ -34,8 +34,8 @@ import org.apache.hc.core5.http.HttpHost;
 @SuppressWarnings({"deprecation", "ImmutableEnumChecker"})
 enum FeignHost {
     DEFAULT(RESENDS_DROPPED_GET, CLOSES_STALLED_BODY_LATE, SURVIVES_STALE_POST),
-    HC5(COOKIES, BOUNDED_POOL),
-    OKHTTP(HTTP_2, SURVIVES_STALE_POST),
+    HC5(COOKIES, BOUNDED_POOL, ClientFeature.NAME_IN_TLS),
+    OKHTTP(HTTP_2, SURVIVES_STALE_POST, ClientFeature.NAME_IN_TLS),
     JAVA11(HTTP_2, COOKIES, RESENDS_DROPPED_GET);
 
     final Set<ClientFeature> features;

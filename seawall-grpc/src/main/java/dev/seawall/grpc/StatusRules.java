@@ -20,10 +20,17 @@ import org.jspecify.annotations.Nullable;
 final class StatusRules<R> extends CallAdapter<List<ResponseEvent<R>>> {
     private static final Pattern MILLIS = Pattern.compile("[0-9]{1,10}");
 
+    private final String method;
     private volatile boolean requestIsSpent;
 
     StatusRules(OutgoingCall<?, R> call) {
         super(traitsOf(call));
+        method = call.method().getFullMethodName();
+    }
+
+    @Override
+    public String route() {
+        return method;
     }
 
     /** Any single request may be retried while it has not been sent. Its attempt says when it has. */
@@ -62,7 +69,7 @@ final class StatusRules<R> extends CallAdapter<List<ResponseEvent<R>>> {
             case INTERNAL, UNKNOWN, DATA_LOSS -> Verdict.FAILURE;
             case DEADLINE_EXCEEDED -> Verdict.OUT_OF_TIME.asOutage();
             // A quota, or a message that is too large: one caller's must not open the breaker for all.
-            case RESOURCE_EXHAUSTED -> Verdict.SHED;
+            case RESOURCE_EXHAUSTED -> Verdict.OVER_QUOTA;
             default -> Verdict.ANSWER;
         };
     }
@@ -88,7 +95,7 @@ final class StatusRules<R> extends CallAdapter<List<ResponseEvent<R>>> {
             return verdict;
         }
         if (HeaderNames.REFUSED_SHED.equals(trailers.get(MetadataKeys.REFUSED))) {
-            verdict = Verdict.SHED.asOutage();
+            verdict = Verdict.OVERLOADED.asOutage();
         }
         String wait = trailers.get(MetadataKeys.PUSHBACK);
         return wait != null && isMillis(wait) ? verdict.withRetryAfter(ofMillis(Long.parseLong(wait))) : verdict;

@@ -1,5 +1,6 @@
 package dev.seawall.grpc;
 
+import static java.time.Duration.ofMillis;
 import static java.time.Duration.ofMinutes;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -240,5 +241,25 @@ class RetryRulesTest extends GrpcFixture {
 
         assertThat(failureOf(first, GET, "UNAVAILABLE")).isNotNull();
         assertThat(served).hasValue(1 + 3);
+    }
+
+    @Test
+    void aMethodThatOnlyFailsIsShutOutAlone() {
+        Channel channel =
+                guarded(Guard.standard("shop").timeout(ofMinutes(1)).timeSource(time), (request, response) -> {
+                    if (request.equals("tea")) {
+                        reply(response, "ok");
+                    } else {
+                        response.onError(Status.INTERNAL.asException());
+                    }
+                });
+        for (int call = 0; call < 30; call++) {
+            time.advance(ofMillis(40));
+            assertThat(failureOf(channel, PAY, "order").getStatus().getCode()).isEqualTo(Status.Code.INTERNAL);
+            assertThat(call(channel, GET, "tea")).isEqualTo("ok");
+        }
+
+        assertThat(failureOf(channel, PAY, "order")).hasMessageContaining("is open for 'shop.Shop/Pay'");
+        assertThat(call(channel, GET, "tea")).isEqualTo("ok");
     }
 }

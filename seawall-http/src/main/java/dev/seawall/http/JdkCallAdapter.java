@@ -12,6 +12,7 @@ import dev.seawall.spi.http.BodyTimer;
 import dev.seawall.spi.http.HttpAttempt;
 import dev.seawall.spi.http.HttpCall;
 import java.io.IOException;
+import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.net.http.HttpResponse.BodyHandler;
@@ -41,7 +42,7 @@ final class JdkCallAdapter<T> extends CallAdapter<GuardedResponse<T>> {
         this.guard = settings.guard().guardFor(request::uri);
         this.settings = settings;
         this.call = call;
-        this.request = new OutgoingRequest(request, call.isIdempotent());
+        this.request = new OutgoingRequest(request, call.needsBodyCopy());
         this.handler = new SharedHandler<>(requireNonNull(handler, "handler"));
         this.pushes = pushes;
     }
@@ -51,17 +52,17 @@ final class JdkCallAdapter<T> extends CallAdapter<GuardedResponse<T>> {
             HttpRequest request,
             BodyHandler<T> handler,
             @Nullable PushPromiseHandler<T> pushes) {
-        HttpCall call = settings.guard().begin(request.method(), request.headers()::allValues);
+        HttpCall call = settings.guard().begin(request.method(), request::uri, request.headers()::allValues);
         return new JdkCallAdapter<>(settings, call, request, handler, pushes);
     }
 
     // Not through sendAsync, which hands each response to a new thread on a machine with few cores.
     GuardedResponse<T> attempt() throws IOException, InterruptedException {
         HttpAttempt attempt = call.beginAttempt();
+        HttpRequest copy = requestFor(attempt);
         GuardedResponse<T> response = new GuardedResponse<>(handler, attempt);
         try {
-            return response.received(
-                    settings.delegate().send(request.forAttempt(attempt.headers()), response::subscriberFor));
+            return response.received(settings.delegate().send(copy, response::subscriberFor));
         } catch (IOException | InterruptedException | RuntimeException failure) {
             afterFailure(attempt, response, failure);
             throw failure;
@@ -69,11 +70,11 @@ final class JdkCallAdapter<T> extends CallAdapter<GuardedResponse<T>> {
     }
 
     @SuppressWarnings("FutureReturnValueIgnored")
-    CompletionStage<GuardedResponse<T>> attemptAsync() {
+    CompletionStage<GuardedResponse<T>> attemptAsync() throws IOException {
         HttpAttempt attempt = call.beginAttempt();
+        HttpRequest copy = requestFor(attempt);
         GuardedResponse<T> response = new GuardedResponse<>(handler, attempt);
-        CompletableFuture<HttpResponse<T>> sent =
-                settings.delegate().sendAsync(request.forAttempt(attempt.headers()), response::subscriberFor, pushes);
+        CompletableFuture<HttpResponse<T>> sent = settings.delegate().sendAsync(copy, response::subscriberFor, pushes);
         Attempt.current().onCancel(() -> sent.cancel(true));
         CompletableFuture<GuardedResponse<T>> outcome = new CompletableFuture<>();
         sent.thenApply(response::received).whenComplete((received, failure) -> {
@@ -91,6 +92,18 @@ final class JdkCallAdapter<T> extends CallAdapter<GuardedResponse<T>> {
             }
         });
         return outcome;
+    }
+
+    private HttpRequest requestFor(HttpAttempt attempt) throws IOException {
+        if (settings.delegate().followRedirects() == HttpClient.Redirect.NEVER) {
+            attempt.wasAnsweredDirectly();
+        }
+        try {
+            return request.forAttempt(attempt);
+        } catch (IOException noReplica) {
+            attempt.wasNeverSent();
+            throw noReplica;
+        }
     }
 
     private void afterFailure(HttpAttempt attempt, GuardedResponse<T> response, Throwable failure) {
@@ -111,6 +124,11 @@ final class JdkCallAdapter<T> extends CallAdapter<GuardedResponse<T>> {
             return Verdict.SHED;
         }
         return JdkFailures.comesFromApplication(thrown) ? Verdict.ANSWER : HttpCall.judge(thrown);
+    }
+
+    @Override
+    public @Nullable String route() {
+        return call.route();
     }
 
     @Override

@@ -2,6 +2,7 @@ package dev.seawall.http;
 
 import dev.seawall.http.internal.InterruptibleWait;
 import dev.seawall.http.internal.JdkFailures;
+import dev.seawall.http.internal.JdkHostHeader;
 import dev.seawall.spi.http.HttpExchange;
 import java.io.IOException;
 import java.io.InterruptedIOException;
@@ -25,13 +26,15 @@ final class JoinedSender {
         InterruptibleWait wait = InterruptibleWait.begin(outer);
         try {
             outer.throwIfAborted();
-            return client.send(request, info -> {
+            HttpResponse<T> response = client.send(withHost(request), info -> {
                 answered = true;
                 WatchedBody<T> body = new WatchedBody<>();
                 body.returnWhen(body.connect(handler.apply(info)));
                 outer.onAbort(() -> body.abort(new IOException("The request was aborted")));
                 return body;
             });
+            response.previousResponse().ifPresent(redirect -> outer.wasSent());
+            return response;
         } catch (IOException failure) {
             neverSent = !answered && JdkFailures.provesNeverSent(client, failure);
             if (JdkFailures.comesFromApplication(failure)) {
@@ -51,5 +54,15 @@ final class JoinedSender {
                 outer.wasSent();
             }
         }
+    }
+
+    private HttpRequest withHost(HttpRequest request) {
+        return outer.host()
+                .map(host -> {
+                    HttpRequest.Builder copy = HttpRequest.newBuilder(request, (name, value) -> true);
+                    JdkHostHeader.set(copy, host, outer::cannotSetHost);
+                    return copy.build();
+                })
+                .orElse(request);
     }
 }

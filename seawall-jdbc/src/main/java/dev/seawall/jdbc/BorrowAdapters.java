@@ -11,6 +11,7 @@ import java.sql.SQLException;
 import java.sql.SQLFeatureNotSupportedException;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicReference;
+import org.jspecify.annotations.Nullable;
 
 /** What a guard needs to know about a borrow. */
 final class BorrowAdapters {
@@ -40,6 +41,12 @@ final class BorrowAdapters {
                     CallTrait.WAITS_FOR_PERMIT,
                     CallTrait.SINGLE_ATTEMPT,
                     CallTrait.NOT_HEDGED));
+        }
+
+        /** The rest of a borrow has no route of its own, so its failure is that of its admission. */
+        @Override
+        public @Nullable String route() {
+            return admittedBy() == null ? "getConnection" : null;
         }
 
         /** A borrow that fails is a failure, unless the caller is at fault: no such tenant, or no such method. */

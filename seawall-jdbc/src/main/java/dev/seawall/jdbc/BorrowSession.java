@@ -111,7 +111,8 @@ final class BorrowSession {
 
     /** Runs a statement. */
     @Nullable
-    Object execute(@Nullable Statement statement, SqlEffect effect, Step step) throws SQLException {
+    Object execute(@Nullable Statement statement, @Nullable String sql, SqlEffect effect, Step step)
+            throws SQLException {
         return exclusively(() -> {
             requireFit();
             boolean autoCommit = isAutoCommit();
@@ -131,6 +132,7 @@ final class BorrowSession {
                 uncommitted.committed();
             }
             try {
+                calls.sql = commits ? null : sql;
                 return run(Limit.STATEMENT, statement, step);
             } catch (SQLException e) {
                 // A procedure, a script or a batch keeps what it did before the step that failed.
@@ -139,6 +141,8 @@ final class BorrowSession {
                     scope.unsafeWorkHadNoEffect();
                 }
                 throw e;
+            } finally {
+                calls.sql = null;
             }
         });
     }

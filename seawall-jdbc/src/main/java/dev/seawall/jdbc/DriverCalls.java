@@ -10,6 +10,7 @@ import dev.seawall.Registration;
 import dev.seawall.TimeSource;
 import dev.seawall.internal.Causes;
 import dev.seawall.internal.Nanos;
+import dev.seawall.jdbc.internal.SqlRoutes;
 import dev.seawall.jdbc.internal.SqlStates;
 import dev.seawall.spi.CallAdapter;
 import dev.seawall.spi.CallTrait;
@@ -51,6 +52,11 @@ final class DriverCalls {
     Lease lease;
 
     long holdUntil = Nanos.NEVER;
+
+    /** The text of the running statement, which is its route. A commit has none, so it is never refused. */
+    @Nullable
+    String sql;
+
     /** The borrower has asked the database to refuse writes, so that a refusal is no sign of a failover. */
     boolean readOnlyByChoice;
 
@@ -244,6 +250,12 @@ final class DriverCalls {
         @Override
         public @Nullable Lease admittedBy() {
             return lease;
+        }
+
+        @Override
+        public @Nullable String route() {
+            String text = sql;
+            return text == null ? null : SqlRoutes.nameOf(text);
         }
 
         @Override

@@ -42,7 +42,7 @@ final class GuardedResultSet extends GuardedObject<ResultSet> {
     Object route(Method method, Object[] arguments, Step step) throws SQLException {
         return switch (method.getName()) {
             case "next", "previous", "first", "last", "absolute", "relative", "afterLast", "isLast" -> fetch(step);
-            case "insertRow", "updateRow", "deleteRow" -> session.execute(null, SqlEffect.WRITE, step);
+            case "insertRow", "updateRow", "deleteRow" -> session.execute(null, null, SqlEffect.WRITE, step);
             case "refreshRow", "moveToInsertRow" -> session.consult(null, step);
             case "getObject" -> isCursor(arguments[0]) ? session.consult(null, step) : step.run();
             case "close" -> close(step);

@@ -14,6 +14,7 @@ final class GuardedStatement extends GuardedObject<Statement> {
     final Statement proxy;
     private final Connection connection;
     private final SqlEffect prepared;
+    private final @Nullable String preparedSql;
     private SqlEffect batch = SqlEffect.STEPS;
     private boolean streams;
     private volatile boolean running;
@@ -23,6 +24,7 @@ final class GuardedStatement extends GuardedObject<Statement> {
         super(session, real);
         this.connection = connection;
         prepared = SqlEffect.of(preparedSql);
+        this.preparedSql = preparedSql;
         proxy = as(typeOf(real));
     }
 
@@ -46,7 +48,9 @@ final class GuardedStatement extends GuardedObject<Statement> {
     Object route(Method method, Object[] arguments, Step step) throws SQLException {
         return switch (method.getName()) {
             case "execute", "executeQuery", "executeUpdate", "executeLargeUpdate" ->
-                execute(arguments.length > 0 ? SqlEffect.of((String) arguments[0]) : prepared, step);
+                arguments.length > 0
+                        ? execute((String) arguments[0], SqlEffect.of((String) arguments[0]), step)
+                        : execute(preparedSql, prepared, step);
             case "addBatch" -> {
                 batch = batch.and(arguments.length > 0 ? SqlEffect.of((String) arguments[0]) : prepared);
                 yield step.run();
@@ -54,7 +58,7 @@ final class GuardedStatement extends GuardedObject<Statement> {
             case "executeBatch", "executeLargeBatch" -> {
                 SqlEffect all = batch;
                 batch = SqlEffect.STEPS;
-                yield execute(all, step);
+                yield execute(preparedSql, all, step);
             }
             case "getMetaData", "getParameterMetaData" -> session.consult(target, step);
             case "setBlob", "setClob" -> keepsLargeObjectsOnServer() ? session.consult(target, step) : step.run();
@@ -74,8 +78,8 @@ final class GuardedStatement extends GuardedObject<Statement> {
                 : super.guard(result, arguments);
     }
 
-    private @Nullable Object execute(SqlEffect effect, Step step) throws SQLException {
-        return session.execute(target, effect, () -> {
+    private @Nullable Object execute(@Nullable String sql, SqlEffect effect, Step step) throws SQLException {
+        return session.execute(target, sql, effect, () -> {
             Object result = whileRunning(step);
             streams = !target.isClosed() && session.connection.driver().streams(target);
             if (streams) {

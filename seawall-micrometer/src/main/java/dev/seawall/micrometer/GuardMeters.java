@@ -20,6 +20,7 @@ import org.jspecify.annotations.Nullable;
 /** A guard's meters. All but the latency are read from its own counts when asked, and cost a call nothing. */
 final class GuardMeters implements GuardListener {
     private final BoundMeters<Guard> binding;
+    private final PartMeters parts;
     private volatile Duration timeout;
     /** Made at first use, since a histogram is dozens of series. */
     private final Map<Outcome, Timer> timers = new ConcurrentHashMap<>();
@@ -27,6 +28,7 @@ final class GuardMeters implements GuardListener {
     private GuardMeters(BoundMeters<Guard> binding, Duration timeout) {
         this.binding = binding;
         this.timeout = timeout;
+        this.parts = new PartMeters(binding);
     }
 
     static void add(BoundMeters<Guard> meters, Guard bound) {
@@ -88,10 +90,13 @@ final class GuardMeters implements GuardListener {
 
     @Override
     public void onCallEnd(Outcome outcome, Duration took, @Nullable Throwable failure) {
+        Guard guard = binding.source();
+        if (guard != null && outcome != Outcome.SUCCESS) {
+            parts.followSoon(guard);
+        }
         if (outcome == Outcome.REJECTED) {
             return;
         }
-        Guard guard = binding.source();
         Timer timer = timers.get(outcome);
         if (timer == null || (guard != null && !guard.timeout().equals(timeout))) {
             timer = timerFor(outcome, guard == null ? timeout : guard.timeout());

@@ -10,6 +10,7 @@ import com.google.gson.GsonBuilder;
 import com.google.gson.JsonElement;
 import com.google.gson.JsonParser;
 import dev.seawall.Guard;
+import dev.seawall.Replicas;
 import dev.seawall.messaging.InMemoryBroker;
 import dev.seawall.messaging.MessageConsumer;
 import dev.seawall.messaging.Outbox;
@@ -36,8 +37,12 @@ class DashboardTest {
         PrometheusMeterRegistry registry = new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
         SeawallMeters meters = SeawallMeters.in(registry);
         ManualTime time = ManualTime.autoAdvancing();
-        Guard guard =
-                Guard.standard("pricing").timeout(ofSeconds(1)).timeSource(time).build();
+        Guard guard = Guard.standard("pricing")
+                .timeout(ofSeconds(1))
+                .timeSource(time)
+                .replicas(Replicas.of("http://a", "http://b"))
+                .build();
+        guard.takeOut("http://a");
         LoadShedder shedder = LoadShedder.builder("api").build();
         Outbox outbox = Outbox.create(MetersTest.newDatabase());
         outbox.createSchema();
@@ -51,6 +56,7 @@ class DashboardTest {
             MessagingMeters.bind(meters, consumer);
             MessagingMeters.bind(meters, "orders", outbox);
             guard.run(() -> time.sleep(ofMillis(40)));
+            registry.scrape();
             return await().until(registry::scrape, text -> !text.contains("outbox=\"orders\"} NaN"));
         } finally {
             Stream.of(guard, shedder, outbox).forEach(Reference::reachabilityFence);

@@ -12,6 +12,7 @@ import dev.seawall.CircuitBreaker;
 import dev.seawall.Guard;
 import dev.seawall.Priority;
 import dev.seawall.Registration;
+import dev.seawall.Replicas;
 import dev.seawall.messaging.InMemoryBroker;
 import dev.seawall.messaging.Message;
 import dev.seawall.messaging.MessageConsumer;
@@ -144,7 +145,10 @@ class MetersTest {
 
     @Test
     void theShedderAConsumerAndAnOutboxReportEverySeriesThatTheAlertsUse() throws Exception {
-        Guard guard = guard("pricing");
+        Guard guard = guard("pricing").toBuilder()
+                .replicas(Replicas.of("http://a", "http://b"))
+                .build();
+        guard.takeOut("http://a");
         LoadShedder shedder =
                 LoadShedder.builder("api").fixedLimit(1).maxQueued(0).build();
         shedder.callAsync(Priority.LOW, CompletableFuture::new);
@@ -227,5 +231,30 @@ class MetersTest {
             String output = new String(promtool.getInputStream().readAllBytes(), UTF_8);
             assertThat(promtool.waitFor()).as(output).isZero();
         }
+    }
+
+    @Test
+    void aFewOfTheReplicasThatAreOutHaveAGaugeForAsLongAsTheyAre() {
+        String[] addresses =
+                IntStream.range(0, 30).mapToObj(index -> "http://r" + index).toArray(String[]::new);
+        Guard guard = Guard.standard("pricing")
+                .timeout(ofSeconds(1))
+                .timeSource(time)
+                .replicas(Replicas.of(addresses))
+                .build();
+        meters.bind(guard);
+        Stream.of(addresses).limit(25).forEach(guard::takeOut);
+        time.advance(ofSeconds(7));
+        registry.scrape();
+
+        assertThat(registry.scrape())
+                .contains(
+                        "seawall_guard_replicas_out{guard=\"pricing\"} 25.0",
+                        "seawall_guard_part_out_seconds{guard=\"pricing\",kind=\"replica\",part=\"http://r0\",state=\"taken-out\"} 7.0");
+        assertThat(registry.find("seawall.guard.part.out.seconds").gauges()).hasSize(20);
+
+        Stream.of(addresses).forEach(guard::putBack);
+        registry.scrape();
+        assertThat(registry.find("seawall.guard.part.out.seconds").gauges()).isEmpty();
     }
 }

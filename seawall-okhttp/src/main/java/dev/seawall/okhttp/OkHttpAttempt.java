@@ -3,16 +3,20 @@ package dev.seawall.okhttp;
 import static java.util.Objects.requireNonNull;
 
 import dev.seawall.internal.Causes;
+import dev.seawall.okhttp.internal.NamedReplica;
 import dev.seawall.spi.http.HttpCall;
 import dev.seawall.spi.http.HttpExchange;
 import java.io.IOException;
 import java.net.ProtocolException;
+import java.util.Optional;
 import java.util.Set;
 import okhttp3.Connection;
+import okhttp3.HttpUrl;
 import okhttp3.Interceptor;
 import okhttp3.Protocol;
 import okhttp3.Request;
 import okhttp3.Response;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One attempt. It can be aborted, and it lets OkHttp send the request again only where no guard would have to: when the
@@ -28,6 +32,9 @@ final class OkHttpAttempt {
     private final HttpExchange exchange;
     private volatile boolean sending;
     private volatile boolean answered;
+
+    /** Where the request goes, if that is a replica which expects another Host header. */
+    private @Nullable HttpUrl replica;
 
     /** That of the last response from the network, or zero while there is none or another request is under way. */
     private int lastStatus;
@@ -52,7 +59,7 @@ final class OkHttpAttempt {
         call.attempt = this;
         sending = true;
         try {
-            Response response = FollowUps.restore(chain.proceed(request));
+            Response response = FollowUps.restore(toReplica(chain, request));
             answered = true;
             if (lastStatus == 0 && !call.hasBegunToConnect() && CacheLookup.hasAnswered(response)) {
                 exchange.wasDecidedByClient();
@@ -71,6 +78,26 @@ final class OkHttpAttempt {
                 exchange.wasNeverSent();
             }
         }
+    }
+
+    private Response toReplica(Interceptor.Chain chain, Request request) throws IOException {
+        Optional<String> host = exchange.host();
+        if (host.isEmpty()) {
+            return chain.proceed(request);
+        }
+        replica = NamedReplica.urlFor(request.url(), host.get());
+        return NamedReplica.proceed(chain, request, replica);
+    }
+
+    /** It is set on the way to the network, since a redirect to another server would keep a header of the request's own. */
+    private Request withHost(Request request) {
+        return replica != null
+                        && replica.host().equals(request.url().host())
+                        && replica.port() == request.url().port()
+                ? request.newBuilder()
+                        .header("Host", exchange.host().orElseThrow())
+                        .build()
+                : request;
     }
 
     /** OkHttp reports the network's failures as IOExceptions, but so may an authenticator. */
@@ -100,7 +127,7 @@ final class OkHttpAttempt {
         try {
             exchange.throwIfAborted();
             waits.beginWait();
-            Response response = chain.proceed(chain.request());
+            Response response = chain.proceed(withHost(chain.request()));
             lastStatus = response.code();
             return pooled && idempotent && StaleConnections.isIdleNotice(response)
                     ? response

@@ -2,6 +2,7 @@ package dev.seawall.okhttp;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
+import dev.seawall.okhttp.internal.NamedReplica;
 import dev.seawall.spi.CallTrait;
 import dev.seawall.spi.http.BlockingBody;
 import dev.seawall.spi.http.BlockingRequest;
@@ -10,6 +11,7 @@ import dev.seawall.spi.http.HttpGuard;
 import java.io.Closeable;
 import java.io.IOException;
 import okhttp3.FormBody;
+import okhttp3.HttpUrl;
 import okhttp3.Interceptor;
 import okhttp3.Request;
 import okhttp3.RequestBody;
@@ -43,14 +45,24 @@ final class OkHttpRequest extends BlockingRequest<Response> {
         RequestBody body = chain.request().body();
         duplex = body != null && body.isDuplex();
         // A form cannot change, and interceptors that sign requests look for its class.
-        recorded = body != null && isIdempotent() && !duplex && !(body instanceof FormBody)
+        recorded = body != null && needsBodyCopy() && !duplex && !(body instanceof FormBody)
                 ? new RecordedRequestBody(body)
                 : null;
     }
 
     /** Makes the request that one attempt sends. This is the only place that gives an attempt its address. */
-    private Request forAttempt(HttpExchange exchange) {
+    private Request forAttempt(HttpExchange exchange) throws IOException {
         Request.Builder request = chain.request().newBuilder();
+        exchange.replicaUrl(NamedReplica.KEEPS_NAME_IN_TLS).ifPresent(replica -> {
+            HttpUrl origin = HttpUrl.get(replica.toString()); // the path is kept as OkHttp has encoded it
+            request.url(chain.request()
+                    .url()
+                    .newBuilder()
+                    .scheme(origin.scheme())
+                    .host(origin.host())
+                    .port(origin.port())
+                    .build());
+        });
         exchange.headers().forEach(request::header);
         if (recorded != null) {
             request.method(chain.request().method(), recorded);

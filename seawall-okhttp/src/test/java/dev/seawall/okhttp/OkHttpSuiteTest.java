@@ -45,6 +45,7 @@ class OkHttpSuiteTest extends HttpClientSuite {
     @Override
     protected Set<ClientFeature> features() {
         return Set.of(
+                ClientFeature.NAME_IN_TLS,
                 ClientFeature.HTTP_2,
                 ClientFeature.COOKIES,
                 ClientFeature.STREAMED_UPLOADS,

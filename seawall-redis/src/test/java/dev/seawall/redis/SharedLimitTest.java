@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import dev.seawall.Guard;
+import dev.seawall.Operation;
 import dev.seawall.Outcome;
 import dev.seawall.PerKey;
 import java.util.List;
@@ -144,5 +145,36 @@ class SharedLimitTest extends FleetFixture {
                     .hasMessageNotContaining("cret")
                     .hasNoCause();
         }
+    }
+
+    private static boolean takes(Guard guard, int turns) {
+        return guard.call(Operation.<Boolean>builder().cost(turns).build(), () -> true, refused -> false);
+    }
+
+    @Test
+    void aCallThatCostsSeveralTurnsGetsAllOfThemOrNone() {
+        Guard first = limited(join().rateLimit("partner", 100, HOUR));
+        Guard second = limited(join().rateLimit("partner", 100, HOUR));
+        awaitShares(2);
+
+        await().until(() -> takes(first, 70));
+        await().until(() -> counted("seawall:{shop}:rate:partner:3600000") == 70);
+        assertThat(takes(second, 31)).isFalse();
+        assertThat(takes(second, 101)).isFalse();
+        await().until(() -> takes(second, 30));
+
+        await().until(() -> counted("seawall:{shop}:rate:partner:3600000") == 100);
+        assertThat(takes(first, 1)).isFalse();
+    }
+
+    @Test
+    void costlyCallsThatMayWaitAreGivenLaterTurns() {
+        Guard guard = limited(join().rateLimit("partner", 10, ofMillis(300)).withMaxWait(ofSeconds(10)));
+        awaitShares(1);
+        long start = System.nanoTime();
+
+        assertThat(IntStream.range(0, 4).allMatch(call -> takes(guard, 7))).isTrue();
+
+        assertThat(System.nanoTime() - start).isGreaterThanOrEqualTo(MILLISECONDS.toNanos(900));
     }
 }

@@ -6,6 +6,7 @@ import dev.seawall.Priority;
 import dev.seawall.internal.Require;
 import dev.seawall.lifecycle.Health;
 import dev.seawall.shed.LoadShedder;
+import dev.seawall.spi.http.HeaderNames;
 import dev.seawall.spi.server.AdmissionRules;
 import dev.seawall.spi.server.IncomingRequest;
 import dev.seawall.spi.server.Refusal;
@@ -100,7 +101,7 @@ public final class AdmissionFilter implements Filter {
         }
         boolean isDispatched = false;
         try {
-            if (admit(incoming, response)) {
+            if (admit(incoming, request.getMethod(), response)) {
                 AdmittedRequest admittedRequest = new AdmittedRequest(incoming, response);
                 request.setAttribute(ADMITTED, admittedRequest);
                 isDispatched = true;
@@ -120,12 +121,13 @@ public final class AdmissionFilter implements Filter {
     }
 
     /** Returns false once the request's refusal has been sent. */
-    private boolean admit(IncomingRequest incoming, HttpServletResponse response) throws IOException {
+    private boolean admit(IncomingRequest incoming, String method, HttpServletResponse response) throws IOException {
         try {
             incoming.admit(serverThreads);
             return true;
         } catch (GuardException | CancellationException refused) {
             // An interrupt here is the container stopping. The request never started, so it is shed too.
+            response.setHeader(HeaderNames.REFUSED_METHOD, method);
             ProblemResponses.send(Refusal.ofAdmission(refused), response);
             return false;
         }

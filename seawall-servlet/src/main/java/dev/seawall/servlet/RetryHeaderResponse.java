@@ -26,6 +26,9 @@ final class RetryHeaderResponse extends HttpServletResponseWrapper {
         if (incoming.forbidsRetry(status) && !isCommitted()) {
             setHeader(HeaderNames.RETRY, HeaderNames.RETRY_NO);
         }
+        if (status >= 400 && containsHeader(HeaderNames.REFUSED) && !isCommitted()) {
+            setHeader(HeaderNames.REFUSED_METHOD, HeaderNames.NONE);
+        }
     }
 
     void mark() {

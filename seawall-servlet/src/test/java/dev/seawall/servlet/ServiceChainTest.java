@@ -207,7 +207,9 @@ class ServiceChainTest {
 
     @Test
     void anOpenBreakerLeavesTheServiceLiveAndReady() throws Exception {
-        Guard optional = standard("recommendations").build();
+        Guard optional = standard("recommendations")
+                .breaker(CircuitBreaker.builder().minimumCalls(10).build())
+                .build();
         URI service = serve(
                 "shop",
                 (request, response) -> optional.run(() -> {

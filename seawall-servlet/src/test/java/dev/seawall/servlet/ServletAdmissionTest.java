@@ -46,6 +46,9 @@ class ServletAdmissionTest extends HttpAdmissionSuite {
 
     private static void serve(HttpServletRequest request, HttpServletResponse response) throws IOException {
         HANDLERS_HEADERS.forEach(response::setHeader);
+        if (request.getHeader("pass-on") != null) {
+            response.setHeader("Seawall-Refused", "shed");
+        }
         String result = handle(request.getHeader("action")).join();
         response.setStatus(result.equals(NOT_FOUND) ? 404 : 200);
         response.getWriter().write(result);

@@ -8,7 +8,7 @@ import dev.seawall.CallContext;
 import dev.seawall.config.SeawallConfig;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.io.IOException;
-import java.util.List;
+import java.time.Instant;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
@@ -200,11 +200,17 @@ class SpringCloudTest {
         long before = config.guard("pricing").stats().calls();
         FIRST.isDown = true;
 
-        assertThat(List.of(get.get(), get.get())).containsOnly("ok");
+        FIRST.clear();
+        int calls = 0;
+        for (Instant giveUp = Instant.now().plusSeconds(40);
+                FIRST.requests.isEmpty() && Instant.now().isBefore(giveUp);
+                calls++) {
+            assertThat(get.get()).isEqualTo("ok");
+        }
 
         assertThat(FIRST.requests).isNotEmpty();
-        assertThat(SECOND.requests).hasSize(2);
-        assertThat(config.guard("pricing").stats().calls()).isEqualTo(before + 2);
+        assertThat(SECOND.requests).hasSize(calls);
+        assertThat(config.guard("pricing").stats().calls()).isEqualTo(before + calls);
     }
 
     @ParameterizedTest
@@ -289,7 +295,7 @@ class SpringCloudTest {
     void aRefreshAppliesWhatItCanAndAnInvalidOneChangesNothing() throws Exception {
         String key = "seawall.dependencies.pricing.";
         Object endpoint = app.getBean("seawallEndpoint");
-        ReflectionTestUtils.invokeMethod(endpoint, "change", "db", "disable", "", "instance");
+        ReflectionTestUtils.invokeMethod(endpoint, "change", "db", "disable", "", "instance", "");
 
         assertThat(refreshWith(Map.of(key + "timeout", "77s", key + "url", "http://other")))
                 .contains("need a restart: [pricing.url]");
@@ -307,7 +313,7 @@ class SpringCloudTest {
                         .value())
                 .isEqualTo(77);
         assertThat(config.guard("db").isEnabled()).isFalse();
-        ReflectionTestUtils.invokeMethod(endpoint, "change", "db", "enable", "", "instance");
+        ReflectionTestUtils.invokeMethod(endpoint, "change", "db", "enable", "", "instance", "");
         assertThat(app.getBean(JdbcTemplate.class).queryForObject("select 1", Integer.class))
                 .isOne();
     }

@@ -28,6 +28,9 @@ class WebFluxAdmissionTest extends HttpAdmissionSuite {
         public Mono<Void> serve(ServerWebExchange exchange) {
             ServerHttpResponse response = exchange.getResponse();
             HANDLERS_HEADERS.forEach(response.getHeaders()::set);
+            if (exchange.getRequest().getHeaders().getFirst("pass-on") != null) {
+                response.getHeaders().set("Seawall-Refused", "shed");
+            }
             return Mono.fromFuture(handle(header(exchange, "action"))).flatMap(result -> {
                 response.setRawStatusCode(result.equals(NOT_FOUND) ? 404 : 200);
                 return response.writeWith(Mono.just(response.bufferFactory().wrap(result.getBytes(UTF_8))));

@@ -42,7 +42,7 @@ public abstract class AdmissionSuite {
     /** The handler's result that the server must turn into its own "not found". */
     public static final String NOT_FOUND = "not found";
 
-    private static volatile CompletableFuture<String> held = new CompletableFuture<>();
+    static volatile CompletableFuture<String> held = new CompletableFuture<>();
 
     /** A response in HTTP's terms. A header that is absent reads as the empty string. */
     public record Reply(int status, String body, UnaryOperator<String> headers) {
@@ -91,7 +91,7 @@ public abstract class AdmissionSuite {
         return get(route, "context", headers).body();
     }
 
-    private static void eventually(Callable<Boolean> condition) {
+    static void eventually(Callable<Boolean> condition) {
         await().pollDelay(Duration.ZERO)
                 .pollInterval(ofMillis(2))
                 .atMost(ofSeconds(30))

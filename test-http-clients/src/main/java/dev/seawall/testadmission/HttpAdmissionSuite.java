@@ -107,4 +107,18 @@ public abstract class HttpAdmissionSuite extends AdmissionSuite {
         assertThat(List.of("Content-Language", "ETag", "Location"))
                 .allSatisfy(name -> assertThat(reply.header(name)).as(name).isEmpty());
     }
+
+    @Test
+    protected void onlyARequestThatNoHandlerHasSeenIsNamedAsShed() {
+        assertThat(get("page", "missing", "pass-on", "yes").header("Seawall-Refused-Method"))
+                .isEqualTo("none");
+
+        eventually(() -> shedder().running() == 0);
+        CompletableFuture<Reply> holder = send("page", "hold");
+        eventually(() -> shedder().running() == 1);
+        assertThat(send("page", "context").join().header("Seawall-Refused-Method"))
+                .isEqualTo("GET");
+        held.complete("done");
+        assertThat(holder.join().status()).isEqualTo(200);
+    }
 }

@@ -6,6 +6,8 @@ public enum ClientFeature {
     BODY_IS_A_STREAM,
     HTTP_2,
     COOKIES,
+    /** It can connect to an IP address, and still check the server's name. */
+    NAME_IN_TLS,
     /** Its pool can be limited, so that a request waits for a connection. */
     BOUNDED_POOL,
     STREAMED_UPLOADS,

@@ -40,7 +40,7 @@ import org.junit.jupiter.params.provider.ValueSource;
  * The tests that every guarded HTTP client must pass. Its superclasses have the guard's rules. The tests here run one
  * scenario with the bare client and with the guarded one, and compare what the server saw and what the caller got.
  */
-public abstract class HttpClientSuite extends GuardContractTests {
+public abstract class HttpClientSuite extends ReplicaTests {
     private record Result(int status, Map<String, List<String>> headers, String body) {}
 
     private record Run(List<Result> results, List<String> wire) {}

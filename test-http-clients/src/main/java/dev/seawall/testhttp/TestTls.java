@@ -42,7 +42,7 @@ public final class TestTls {
                             "-dname",
                             "CN=localhost",
                             "-ext",
-                            "san=ip:127.0.0.1",
+                            "san=ip:127.0.0.1,dns:pricing.localhost",
                             "-storepass",
                             PASSWORD,
                             "-keystore",

@@ -110,6 +110,7 @@ public final class OverheadBench {
                 nanos("WithMetrics.resilience4jThreeStages") / nanos("WithMetrics.seawall"),
                 1.5);
         targets.atMost("Through forKey: times a plain call", nanos("Keyed.seawall") / nanos("Blocking.seawall"), 2);
+        targets.atMost("With replicas: nanoseconds more", nanos("Replicated.seawall") - nanos("Blocking.seawall"), 100);
         targets.atMost("Two million distinct keys: growth of the live heap, in kB", Keyed.heapGrowthUnderAFlood(), 100);
         return targets;
     }

@@ -10,6 +10,7 @@ import java.util.ArrayList;
 import java.util.IdentityHashMap;
 import java.util.List;
 import org.apache.hc.client5.http.ClientProtocolException;
+import org.apache.hc.client5.http.HttpRoute;
 import org.apache.hc.client5.http.classic.ExecChain;
 import org.apache.hc.client5.http.classic.ExecRuntime;
 import org.apache.hc.client5.http.impl.classic.RequestFailedException;
@@ -20,6 +21,7 @@ import org.apache.hc.core5.http.ClassicHttpResponse;
 import org.apache.hc.core5.http.EndpointDetails;
 import org.apache.hc.core5.http.HttpEntity;
 import org.apache.hc.core5.http.HttpException;
+import org.apache.hc.core5.http.HttpHost;
 import org.apache.hc.core5.http.NoHttpResponseException;
 import org.apache.hc.core5.http.io.entity.InputStreamEntity;
 import org.jspecify.annotations.Nullable;
@@ -45,18 +47,26 @@ final class ApacheAttempt {
         this.exchange = exchange;
     }
 
-    /** The client makes redirects from {@code original}. */
+    /** The client makes redirects from {@code original}. This is the only place that gives an attempt a replica's address. */
     ClassicHttpResponse send(
-            ClassicHttpRequest request, ClassicHttpRequest original, ExecChain.Scope scope, ExecChain chain)
+            ClassicHttpRequest request,
+            ClassicHttpRequest original,
+            @Nullable HttpHost replica,
+            ExecChain.Scope scope,
+            ExecChain chain)
             throws IOException {
+        HttpRoute route = scope.route;
+        if (replica != null) {
+            HttpHost target = ReplicaRoutes.address(replica, exchange, request, original);
+            route = ReplicaRoutes.to(target, route);
+        }
         ComplexCancellable cancellable = new ComplexCancellable();
         exchange.onAbort(cancellable::cancel);
         ExecRuntime runtime = scope.execRuntime.fork(cancellable);
         boolean answered = false;
         try {
             ClassicHttpResponse response = chain.proceed(
-                    request,
-                    new ExecChain.Scope(scope.exchangeId, scope.route, original, runtime, scope.clientContext));
+                    request, new ExecChain.Scope(scope.exchangeId, route, original, runtime, scope.clientContext));
             answered = true;
             return response;
         } catch (HttpException violation) {

@@ -18,6 +18,7 @@ import org.apache.hc.core5.http.ClassicHttpRequest;
 import org.apache.hc.core5.http.ClassicHttpResponse;
 import org.apache.hc.core5.http.Header;
 import org.apache.hc.core5.http.HttpEntity;
+import org.apache.hc.core5.http.HttpHost;
 import org.apache.hc.core5.http.HttpMessage;
 import org.apache.hc.core5.http.io.entity.HttpEntityWrapper;
 import org.apache.hc.core5.http.io.support.ClassicRequestBuilder;
@@ -46,7 +47,7 @@ final class ApacheRequest extends BlockingRequest<ClassicHttpResponse> {
         this.chain = chain;
         this.handlers = handlers;
         HttpEntity entity = request.getEntity();
-        recorded = entity != null && isIdempotent() ? new RecordedEntity(entity) : null;
+        recorded = entity != null && needsBodyCopy() ? new RecordedEntity(entity) : null;
     }
 
     private static HeaderReader headersOf(HttpMessage message) {
@@ -58,8 +59,16 @@ final class ApacheRequest extends BlockingRequest<ClassicHttpResponse> {
 
     @Override
     protected ClassicHttpResponse send(HttpExchange exchange) throws IOException {
+        HttpHost replica = exchange.replicaUrl(true)
+                .map(url -> new HttpHost(url.getScheme(), ReplicaRoutes.authorityOf(url)))
+                .orElse(null);
         ClassicHttpResponse response = handlers.begin(exchange)
-                .send(forAttempt(request, exchange), forAttempt(scope.originalRequest, exchange), scope, chain);
+                .send(
+                        forAttempt(request, exchange),
+                        forAttempt(scope.originalRequest, exchange),
+                        replica,
+                        scope,
+                        chain);
         HttpEntity entity = response.getEntity();
         boolean hasBody = entity != null && entity.isStreaming() && entity.getContentLength() != 0;
         BlockingBody body = exchange.received(response.getCode(), headersOf(response), hasBody);
@@ -80,8 +89,7 @@ final class ApacheRequest extends BlockingRequest<ClassicHttpResponse> {
     }
 
     /**
-     * Makes the request that one attempt sends, as a copy, since the client's handlers change what they are given. This, with
-     * the route in the scope beside it, is the only place that gives an attempt its address.
+     * Makes the request that one attempt sends, as a copy, since the client's handlers change what they are given.
      */
     private ClassicHttpRequest forAttempt(ClassicHttpRequest of, HttpExchange exchange) {
         ClassicHttpRequest copy = ClassicRequestBuilder.copy(of).build();

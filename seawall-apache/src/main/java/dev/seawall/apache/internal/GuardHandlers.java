@@ -17,6 +17,7 @@ import org.apache.hc.core5.concurrent.CancellableDependency;
 import org.apache.hc.core5.http.ClassicHttpRequest;
 import org.apache.hc.core5.http.ClassicHttpResponse;
 import org.apache.hc.core5.http.HttpException;
+import org.apache.hc.core5.http.HttpHost;
 import org.jspecify.annotations.Nullable;
 
 /** The three places in the execution chain where a guarded request is seen, from the outside in. */
@@ -59,7 +60,11 @@ public final class GuardHandlers implements ExecChainHandler {
         HttpExchange outer = HttpExchange.join(request.getMethod(), target, guard);
         if (outer != null) {
             onCancel(scope, outer::abort);
-            return begin(outer).send(request, scope.originalRequest, scope, chain);
+            HttpHost replica =
+                    outer.host().isPresent() && scope.route.getTargetHost().getAddress() == null
+                            ? scope.route.getTargetHost()
+                            : null;
+            return begin(outer).send(request, scope.originalRequest, replica, scope, chain);
         }
         if (guard == null) {
             return chain.proceed(request, scope);

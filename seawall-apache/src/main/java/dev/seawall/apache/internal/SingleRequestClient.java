@@ -13,6 +13,7 @@ import org.apache.hc.client5.http.impl.classic.CloseableHttpClient;
 import org.apache.hc.client5.http.impl.classic.CloseableHttpResponse;
 import org.apache.hc.client5.http.protocol.HttpClientContext;
 import org.apache.hc.core5.http.ClassicHttpRequest;
+import org.apache.hc.core5.http.ClassicHttpResponse;
 import org.apache.hc.core5.http.HttpEntity;
 import org.apache.hc.core5.http.HttpHost;
 import org.apache.hc.core5.http.HttpResponse;
@@ -48,9 +49,17 @@ public final class SingleRequestClient extends CloseableHttpClient implements Co
         if (request.getEntity() != null) {
             abortable.setEntity(new EntityAgainstRetries(request.getEntity(), context, exchange.isIdempotent()));
         }
+        HttpHost connectTo = exchange.host().isEmpty()
+                ? target
+                : ReplicaRoutes.address(new HttpHost(request.getScheme(), request.getAuthority()), exchange, abortable);
         exchange.onAbort(abortable::cancel);
         try {
-            return CloseableHttpResponse.adapt(client.executeOpen(target, abortable, context));
+            ClassicHttpResponse response = client.executeOpen(connectTo, abortable, context);
+            if (context.getRedirectLocations() != null
+                    && context.getRedirectLocations().size() > 0) {
+                exchange.wasSent();
+            }
+            return CloseableHttpResponse.adapt(response);
         } finally {
             // The client notes its exchange as it begins, and the request once it has a connection to send it on.
             if (context.getExchangeId() != null && context.getRequest() == null) {

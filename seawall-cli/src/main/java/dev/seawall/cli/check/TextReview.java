@@ -78,6 +78,9 @@ final class TextReview {
     }
 
     private static String breaker(Values values) {
+        if (!values.has(Keys.FAILURE_RATIO)) {
+            return values.isOn(Keys.WATCH_ONLY) ? "watches" : "standard";
+        }
         String window = values.find(Keys.LAST_CALLS)
                 .map(calls -> "the last " + calls)
                 .orElseGet(() -> values.get(Keys.MINIMUM_CALLS) + " in " + time(values.get(Keys.WINDOW)));

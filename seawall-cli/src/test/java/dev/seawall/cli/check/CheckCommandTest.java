@@ -23,7 +23,7 @@ class CheckCommandTest {
         assertThat(run.out().replaceAll("  +", "|"))
                 .contains(
                         "pricing|1 s|checkout.yaml:8|200 ms|3 tries if safe|50% of 4 in 10 s|20|-|the page shows no",
-                        "orders-db|300 ms|checkout.yaml:17|-|none|50% of 10 in 10 s|100|main|the order is refused",
+                        "orders-db|300 ms|checkout.yaml:17|-|none|standard|100|main|the order is refused",
                         "0 errors, 0 warnings");
     }
 

@@ -225,10 +225,10 @@ public final class LiveGuards {
         }
         exceptions(dependency, Keys.IGNORE, problems).forEach(guard::ignore);
         exceptions(dependency, Keys.FALL_BACK_ON, problems).forEach(guard::fallBackOn);
-        if (values.find(Keys.URL).orElse("").contains("${")) {
-            problems.add(
-                    dependency.placeOf(Keys.URL), "url: its variable is not set; set it, or write ${NAME:default}");
-        }
+        Stages.replicas(values).ifPresent(guard::replicas);
+        Stages.unresolved(values)
+                .ifPresent(key -> problems.add(
+                        dependency.placeOf(key), key + ": its variable is not set; set it, or write ${NAME:default}"));
         customizer.accept(dependency.name(), guard);
         if (!values.isOn(Keys.ENABLED)) {
             guard.enabledWhen(() -> false); // late, so that it beats a kill switch set in code

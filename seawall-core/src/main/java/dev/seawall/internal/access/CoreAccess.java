@@ -7,6 +7,8 @@ import dev.seawall.Guard;
 import dev.seawall.RateLimit;
 import dev.seawall.Registration;
 import dev.seawall.internal.AttemptInterceptor;
+import dev.seawall.internal.replica.ReplicaSet;
+import dev.seawall.internal.replica.ReplicaUse;
 import dev.seawall.internal.strategy.SharedQuota;
 import org.jspecify.annotations.Nullable;
 
@@ -30,6 +32,15 @@ public abstract class CoreAccess {
 
     /** Returns a {@code RateLimit} like this one, that gets its turns from the quota. */
     public abstract RateLimit shared(RateLimit rateLimit, SharedQuota quota);
+
+    /** Returns whether a {@code Guard}'s rate limit follows the server's quota. */
+    public abstract boolean learnsQuota(Guard guard);
+
+    /** Returns the replicas that a {@code Guard} knows. */
+    public abstract ReplicaSet replicasOf(Guard guard);
+
+    /** Returns the replica of the innermost attempt that this thread is in. */
+    public abstract @Nullable ReplicaUse currentReplicaUse();
 
     /** Switches a {@code Guard} off whatever its own kill switch says, or takes that back. */
     public abstract void switchOff(Guard guard, boolean off);

@@ -1,12 +1,14 @@
 package dev.seawall.internal.call;
 
 import dev.seawall.CallTimeoutException;
+import dev.seawall.internal.Causes;
 import dev.seawall.internal.Nanos;
 import dev.seawall.internal.call.CallOutcome.Kind;
-import dev.seawall.internal.strategy.BreakerState;
+import dev.seawall.internal.replica.ReplicaUse;
 import dev.seawall.spi.CallTrait;
 import dev.seawall.spi.Lease;
 import dev.seawall.spi.Verdict;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -29,16 +31,13 @@ public final class AttemptState {
     /** The shortest limit that this service has set further out: that of the route, or of another guard. */
     private long limitAround;
 
-    BreakerState.@Nullable Ticket ticket;
+    final BreakerPass pass;
     Lease.Terms leaseTerms = Lease.Terms.NONE;
 
     JoinedCalls.@Nullable Ending joined;
 
-    /**
-     * A call inside it has gone through its own key's breaker. One bad key must not open the breaker of others, so this
-     * attempt's hears only of a success, without which it could never close.
-     */
-    volatile boolean leftToKeysBreaker;
+    /** Made on demand. As with the scope, a cut that comes meanwhile is seen by one side or the other. */
+    private volatile @Nullable ReplicaUse replicaUse;
 
     /** The pool thread that the work is on, if it is on one. */
     public volatile @Nullable Thread poolThread;
@@ -56,6 +55,7 @@ public final class AttemptState {
     public AttemptState(Call call, boolean cancellable) {
         this.call = call;
         this.cancellable = cancellable;
+        this.pass = new BreakerPass(call);
     }
 
     /** Returns the refusal, or null if the attempt may start. The call has a permit for it, if it needs one. */
@@ -69,17 +69,15 @@ public final class AttemptState {
         ownDeadline = Math.min(call.ownDeadline, Nanos.plus(now, call.settings.attemptTimeout()));
         deadline = Math.min(ownDeadline, call.deadline);
         limitAround = call.parent.shortestOwnLimit;
-        BreakerState breaker = call.breaker();
-        BreakerState.Ticket admission = breaker == null ? null : call.admitTo(breaker, now, deadline);
-        if (ticket != admission) {
-            ticket = admission;
+        if (call.isJoined() && call.namesRoute()) {
+            JoinedCalls.namesOwnRoute(call);
         }
-        if (breaker != null) {
-            breaker.changes.tell();
-            // Work under a lease is never refused, though it has no ticket if the breaker is newer than the lease.
-            if (admission == null && call.adapter.admittedBy() == null) {
-                return call.breakerIsOpen();
-            }
+        if (!pass.admit(now, deadline)) {
+            return call.breakerIsOpen();
+        }
+        CallOutcome heldBack = Pacing.holdBack(call, now);
+        if (heldBack != null) {
+            return withdrawn(heldBack);
         }
         if (call.attempts > 0 && !call.scope().beginRepeat(call.attempts + 1)) {
             // The caller gets the last attempt's failure instead, unless that is a timeout whose hooks are still
@@ -97,7 +95,7 @@ public final class AttemptState {
 
     /** Gives the breaker's admission back, since the attempt will not start after all. */
     private CallOutcome withdrawn(CallOutcome refusal) {
-        tellBreaker(Verdict.ANSWER, false, null);
+        giveNoVerdict();
         return refusal;
     }
 
@@ -113,8 +111,9 @@ public final class AttemptState {
             stuckAt = null;
         }
         joined = null;
-        if (leftToKeysBreaker) {
-            leftToKeysBreaker = false;
+        pass.clear();
+        if (replicaUse != null) {
+            replicaUse = null;
         }
         if (leaseTerms != Lease.Terms.NONE) {
             leaseTerms = Lease.Terms.NONE;
@@ -128,7 +127,8 @@ public final class AttemptState {
         }
         boolean watched = cancellable || (call.parent.scope != null && call.parent.scope.isCancellable());
         ScopeNode made = new ScopeNode(call.scope(), number, watched, call.guard.callbackFailures);
-        made.setBreakerTicket(ticket);
+        made.setBreakerTicket(pass.ticket);
+        made.replicaUse = replicaUse();
         scope = made;
         if (cutShort) {
             made.cancel().run();
@@ -158,7 +158,7 @@ public final class AttemptState {
     public CallOutcome settle(@Nullable Object result) {
         CallOutcome outcome = call.adapter == Call.PLAIN && joined == null ? CallOutcome.SUCCESS : judge(result);
         if (leaseTerms != Lease.Terms.CALL && leaseTerms != Lease.Terms.ADMISSION) {
-            tellBreaker(outcome);
+            giveVerdict(outcome);
         }
         finishScope();
         return ended(outcome);
@@ -189,7 +189,7 @@ public final class AttemptState {
                 outcome = timeout(thrown); // a limit inside the work, set from ours, beat our timer to it
             }
         }
-        tellBreaker(outcome);
+        giveVerdict(outcome);
         ScopeNode own = scope;
         if (own != null && (outcome.kind == Kind.TIMEOUT || outcome.kind == Kind.CANCELLED)) {
             own.cancel().run();
@@ -209,15 +209,17 @@ public final class AttemptState {
         if (outcome.isPending()) {
             call.pendingAnswers++;
         }
+        Pacing.attemptEnded(call, outcome, start, pass.leftToInnerRoute);
+        ReplicaUse use = replicaUse;
+        if (outcome.kind == Kind.FAILURE && use != null && use.canMoveOn()) {
+            outcome = outcome.leftTo(use.neverLeft() ? CallOutcome.Move.NEVER_LEFT : CallOutcome.Move.SHED);
+        }
         returnPermit();
         return announce(outcome);
     }
 
     private CallOutcome announce(CallOutcome outcome) {
-        BreakerState breaker = call.breaker();
-        if (breaker != null) {
-            breaker.changes.tell();
-        }
+        pass.tellChanges();
         if (call.listeners != null) {
             end = call.now();
             call.listeners.attemptEnded(number, outcome, end - start);
@@ -238,12 +240,16 @@ public final class AttemptState {
         if (timedOut && runner != null) {
             stuckAt = call.guard.stackSampler.sample(runner, now);
         }
-        tellBreaker(timedOut ? Verdict.OUT_OF_TIME : Verdict.ANSWER, false, null);
+        giveVerdict(timedOut ? Verdict.OUT_OF_TIME : Verdict.ANSWER, false, null);
         abandoned = call.enclosingAttempt == null;
         if (abandoned) {
             call.guard.counters.abandoned.incrementAndGet();
         }
         cutShort = true;
+        ReplicaUse use = replicaUse; // read again, since the work may have made it meanwhile
+        if (use != null) {
+            use.endWithNoVerdict();
+        }
         ScopeNode own = scope;
         return own == null ? ScopeNode.NO_HOOKS : own.cancel();
     }
@@ -284,50 +290,58 @@ public final class AttemptState {
                 : call.timeout(CallTimeoutException.ATTEMPT_TIMEOUT, call.settings.attemptTimeout(), cause);
     }
 
-    void tellBreaker(CallOutcome outcome) {
-        tellBreaker(outcome.verdict, outcome.kind == Kind.SUCCESS, outcome.thrown);
+    void giveVerdict(CallOutcome outcome) {
+        giveVerdict(outcome.verdict, outcome.kind == Kind.SUCCESS, outcome.thrown);
     }
 
-    /** An answer counts for the dependency if it came as a result; as an exception it is not counted. */
-    void tellBreaker(Verdict verdict, boolean returned, @Nullable Throwable thrown) {
-        BreakerState breaker = call.breaker();
-        if (breaker == null || ticket == null) {
+    void giveNoVerdict() {
+        giveVerdict(Verdict.ANSWER, false, null);
+    }
+
+    /** Tells the breakers and the replica. An answer counts for them if it came as a result; as an exception it is not counted. */
+    private void giveVerdict(Verdict verdict, boolean returned, @Nullable Throwable thrown) {
+        ReplicaUse use = replicaUse;
+        if (!verdict.isFailure() && returned) {
+            if (use != null) {
+                use.succeeded();
+            }
+            pass.succeeded(start);
             return;
         }
-        boolean failed = verdict.isFailure();
-        if (failed ? !countsAgainst(verdict) : !returned) {
-            releaseTicket(breaker, ticket);
-        } else if (failed || breaker.settings().slowCall() != Nanos.NEVER) {
-            tellBreakerByTheClock(breaker, ticket, verdict, thrown);
+        boolean counts = verdict.isFailure() && countsAgainst(verdict);
+        Supplier<String> cause = () -> FailureCause.of(verdict, thrown);
+        if (use != null && (counts || verdict.is(Verdict.OVERLOADED))) {
+            boolean tooSlow = verdict.is(Verdict.OUT_OF_TIME);
+            if (thrown != null && !tooSlow && Causes.isFailureToConnect(thrown)) {
+                use.markNeverLeft(); // whether the work is safe to repeat is judged apart from this
+            }
+            use.failed(tooSlow, !tooSlow && use.neverLeft() && RepeatDecisions.isSafeToRepeat(call), cause);
+        } else if (use != null) {
+            use.endWithNoVerdict();
+        }
+        if (counts) {
+            pass.failed(start, number > 1 || JoinedCalls.isInRepeat(call), cause);
         } else {
-            breaker.succeeded(ticket);
+            pass.release();
         }
     }
 
-    private void tellBreakerByTheClock(
-            BreakerState breaker, BreakerState.Ticket admission, Verdict verdict, @Nullable Throwable thrown) {
-        boolean failed = verdict.isFailure();
-        long now = call.now();
-        boolean slow = now - start >= breaker.settings().slowCall();
-        if (!failed && !slow) {
-            breaker.succeeded(admission);
-        } else if (leftToKeysBreaker) {
-            releaseTicket(breaker, admission);
-        } else {
-            long took = now - start;
-            breaker.wentBadly(
-                    admission,
-                    failed,
-                    slow,
-                    now,
-                    () -> failed ? FailureCause.of(verdict, thrown) : "a call that took " + Nanos.describe(took));
-        }
+    /** Returns the telling of the breakers' changes of state, which may run after this object has been used again. */
+    public Runnable breakerChanges() {
+        return pass.changesToTell();
     }
 
-    private void releaseTicket(BreakerState breaker, BreakerState.Ticket admission) {
-        if (call.adapter.admittedBy() == null) {
-            breaker.release(admission);
+    /** Call it from the attempt's own work. */
+    public ReplicaUse replicaUse() {
+        ReplicaUse use = replicaUse;
+        if (use == null) {
+            use = new ReplicaUse(call.guard.replicas, call.trail(), start);
+            replicaUse = use;
+            if (cutShort) {
+                use.endWithNoVerdict();
+            }
         }
+        return use;
     }
 
     private boolean countsAgainst(Verdict failure) {
@@ -342,7 +356,9 @@ public final class AttemptState {
         copy.deadline = deadline;
         copy.ownDeadline = ownDeadline;
         copy.limitAround = limitAround;
-        copy.ticket = ticket;
+        copy.number = number;
+        copy.replicaUse = replicaUse;
+        pass.copyTo(copy.pass);
         copy.leaseTerms = leaseTerms;
         return copy;
     }

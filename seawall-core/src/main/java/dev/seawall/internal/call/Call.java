@@ -2,12 +2,14 @@ package dev.seawall.internal.call;
 
 import dev.seawall.BulkheadFullException;
 import dev.seawall.CallTimeoutException;
-import dev.seawall.CircuitOpenException;
 import dev.seawall.FailedResultException;
 import dev.seawall.RateLimitedException;
 import dev.seawall.SwitchedOffException;
+import dev.seawall.internal.CallSites;
+import dev.seawall.internal.Logs;
 import dev.seawall.internal.Nanos;
 import dev.seawall.internal.call.CallOutcome.Kind;
+import dev.seawall.internal.replica.ReplicaUse;
 import dev.seawall.internal.strategy.BreakerState;
 import dev.seawall.internal.strategy.HedgePolicy;
 import dev.seawall.internal.strategy.PermitPool;
@@ -17,6 +19,7 @@ import dev.seawall.spi.CallAdapter;
 import dev.seawall.spi.CallTrait;
 import dev.seawall.spi.Lease;
 import java.time.Duration;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -51,6 +54,9 @@ public final class Call implements BreakerState.Applicant {
     /** How many of them learned only that the answer is pending. Those do not count toward the limit. */
     int pendingAnswers;
 
+    /** How many of them a replica did not take, so that the call went on to another. Those do not count either. */
+    int moves;
+
     long lastAttemptStart;
     /** Why the last failed attempt was the last. It is set whenever one is. */
     @Nullable
@@ -72,6 +78,18 @@ public final class Call implements BreakerState.Applicant {
     private boolean plain;
 
     private volatile @Nullable ScopeNode scope;
+    /** What the route is worked out from: the adapter, or else the callback's class if that counts. */
+    private CallAdapter<?> routeAdapter;
+
+    private @Nullable Class<?> callback;
+    private @Nullable String route;
+
+    /** Its route's count of a crowded bulkhead's permits, while this call is in it. */
+    private @Nullable AtomicInteger routeCount;
+
+    /** The replicas that its attempts have gone to, and those of the calls that have joined it. */
+    private ReplicaUse.@Nullable Trail trail;
+
     private boolean hasSparePermit;
     private boolean blocksParent;
     private boolean finished;
@@ -80,6 +98,7 @@ public final class Call implements BreakerState.Applicant {
             GuardState guard,
             @Nullable String key,
             CallAdapter<@Nullable Object> adapter,
+            Class<?> callback,
             ContextState parent,
             @Nullable AttemptState enclosingAttempt) {
         start = guard.time.nanoTime();
@@ -95,7 +114,12 @@ public final class Call implements BreakerState.Applicant {
         if (this.parent != parent) {
             this.parent = parent;
         }
+        Class<?> ownCallback = needsAdmission() ? callback : null;
+        if (this.callback != ownCallback) {
+            this.callback = ownCallback;
+        }
         attempts = 0;
+        moves = 0;
         pendingAnswers = 0;
         blocksParent = false;
         finished = false;
@@ -115,6 +139,7 @@ public final class Call implements BreakerState.Applicant {
         guard = newGuard;
         settings = newSettings;
         adapter = newAdapter;
+        routeAdapter = newAdapter;
         enclosingAttempt = newEnclosing;
         admittedBy = (CallLease) adapter.admittedBy();
         bulkhead = admittedBy == null ? JoinedCalls.stageToPass(this, GuardSettings::bulkhead) : null;
@@ -127,6 +152,11 @@ public final class Call implements BreakerState.Applicant {
     /** Lets go of the request's objects, and of the permit if a fault in the driver has left it here. */
     public void clear() {
         releaseSparePermit();
+        leaveRouteCount();
+        if (route != null || trail != null) {
+            route = null;
+            trail = null;
+        }
         if (parent != ContextState.NONE) {
             parent = ContextState.NONE;
         }
@@ -144,6 +174,7 @@ public final class Call implements BreakerState.Applicant {
         guard = null;
         settings = null;
         adapter = null;
+        routeAdapter = null;
         enclosingAttempt = null;
         admittedBy = null;
         listeners = null;
@@ -158,6 +189,9 @@ public final class Call implements BreakerState.Applicant {
         Call copy = new Call();
         copy.keyed = keyed;
         copy.plan(guard, settings, itsAdapter, enclosingAttempt);
+        copy.routeAdapter = routeAdapter;
+        copy.callback = callback;
+        copy.route = route;
         copy.parent = itsParent;
         copy.listeners = listeners;
         copy.start = start;
@@ -175,6 +209,45 @@ public final class Call implements BreakerState.Applicant {
 
     public long now() {
         return guard.time.nanoTime();
+    }
+
+    /** Returns the kind of call, or null if it has none. */
+    @Nullable
+    String route() {
+        String name = routeName();
+        return name.isEmpty() ? null : name;
+    }
+
+    /** Whether a joined call has a route of its own. An adapter is taken to name one, which spares working it out. */
+    boolean namesRoute() {
+        return !runsUserCallback() || (adapter != PLAIN && route() != null);
+    }
+
+    String routeName() {
+        String known = route;
+        if (known == null) {
+            known = CallRoutes.of(routeAdapter, callback, guard);
+            route = known;
+        }
+        return known;
+    }
+
+    /** A job has a longer time than the requests that have failed on its route, so its statements are let through. */
+    boolean mayBeRefusedForRoute() {
+        return admittedBy == null || !adapter.has(CallTrait.BACKGROUND);
+    }
+
+    @Nullable
+    CallLease lease() {
+        return admittedBy;
+    }
+
+    /** Hedges may race to make it, and then only know less of each other. */
+    ReplicaUse.Trail trail() {
+        if (trail == null) {
+            trail = enclosingAttempt == null ? new ReplicaUse.Trail() : enclosingAttempt.call.trail();
+        }
+        return trail;
     }
 
     /** Whether the call passes the kill switch, bulkhead, rate limit and breaker itself. */
@@ -247,9 +320,32 @@ public final class Call implements BreakerState.Applicant {
     public boolean tryPermit() {
         if (bulkhead != null && !hasSparePermit) {
             hasSparePermit = bulkhead.tryAcquire();
+            if (bulkhead.isCrowded() && route() != null) {
+                enterCrowded(bulkhead);
+            }
             return hasSparePermit;
         }
         return true;
+    }
+
+    private void enterCrowded(PermitPool crowded) {
+        hasSparePermit = hasSparePermit || crowded.tryAcquireSpare(routeName(), start);
+        if (hasSparePermit && routeCount == null) {
+            routeCount = crowded.routes().add(routeName(), start);
+        }
+    }
+
+    void leaveRouteCount() {
+        AtomicInteger count = routeCount;
+        if (count != null) {
+            routeCount = null;
+            count.decrementAndGet();
+        }
+    }
+
+    void handRouteCountTo(Call lease) {
+        lease.routeCount = routeCount;
+        routeCount = null;
     }
 
     /** Joins the bulkhead's queue, or returns null if the call may not or it is full. */
@@ -308,16 +404,15 @@ public final class Call implements BreakerState.Applicant {
         if (rateLimit == null || breaker == null) {
             return null;
         }
-        return now < deadline && breaker.refuses(now, this) ? breakerIsOpen() : null;
+        return now < deadline && BreakerPass.refuses(this, breaker, now) ? breakerIsOpen() : null;
     }
 
     boolean isBreakerOpenAt(long time) {
-        BreakerState inUse = JoinedCalls.nearestStage(this, call -> call.breaker);
-        return inUse != null && inUse.isOpenAt(time);
+        return BreakerPass.isOpenAt(this, time);
     }
 
     CallOutcome breakerIsOpen() {
-        return CallOutcome.of(Kind.REJECTED, new CircuitOpenException(guard.name));
+        return BreakerPass.refusal(this);
     }
 
     /**
@@ -328,34 +423,34 @@ public final class Call implements BreakerState.Applicant {
      */
     public long reserveTurn(long now, long firstAsked) {
         // A joined call's first attempt uses the turn of the call around it. Each further one needs its own.
-        RateWindow limit = attempts == 0 ? rateLimit : JoinedCalls.nearestStage(this, call -> call.rateLimit);
-        return limit == null ? now : limit.reserve(guard.time, deadline, now - firstAsked);
+        RateWindow limit = attempts == 0 ? rateLimit : nearestRateLimit();
+        return limit == null ? now : limit.reserve(guard.time, deadline, now - firstAsked, cost());
+    }
+
+    @Nullable
+    RateWindow nearestRateLimit() {
+        return rateLimit != null || enclosingAttempt == null ? rateLimit : enclosingAttempt.call.nearestRateLimit();
+    }
+
+    /** A joined call costs what the call around it does, which is how a request is given a cost. */
+    int cost() {
+        return Math.max(adapter.cost(), enclosingAttempt == null ? 1 : enclosingAttempt.call.cost());
     }
 
     public CallOutcome noTurn() {
         if (now() >= deadline) {
             return outOfTime(null);
         }
-        String shared = rateLimit == null ? null : rateLimit.explainSharedRefusal();
+        String detail = rateLimit == null ? null : rateLimit.explainRefusal(cost(), now());
         return CallOutcome.of(
                 Kind.REJECTED,
-                shared == null ? new RateLimitedException(guard.name) : new RateLimitedException(guard.name, shared));
+                detail == null ? new RateLimitedException(guard.name) : new RateLimitedException(guard.name, detail));
     }
 
     /** The breaker that hears of this call's attempts. */
     @Nullable
     public BreakerState breaker() {
         return breaker;
-    }
-
-    /** Returns null if the breaker refuses. */
-    BreakerState.@Nullable Ticket admitTo(BreakerState breaker, long now, long attemptDeadline) {
-        JoinedCalls.asksOwnBreaker(this);
-        if (admittedBy != null) {
-            return breaker.renew(admittedBy.ticket(), now);
-        }
-        // A background call's long wait must not keep the requests from trying the dependency.
-        return breaker.admit(now, Math.min(attemptDeadline, Nanos.plus(now, guard.settings.timeout())), this);
     }
 
     @Override
@@ -431,11 +526,28 @@ public final class Call implements BreakerState.Applicant {
     /** Ends the call. {@code last} is the attempt that produced the result, if there is one. */
     public void finish(CallOutcome outcome, @Nullable Object result, @Nullable AttemptState last) {
         finished = true;
+        if (settings.replicas() != null && outcome.kind == Kind.SUCCESS && needsAdmission()) {
+            warnIfReplicasWereIgnored();
+        }
         if (outcome == CallOutcome.SUCCESS && plain && attempts == 1 && listeners == null) {
             releaseSparePermit();
             guard.counters.successes.increment();
         } else {
             finishInFull(outcome, result, last);
+        }
+        leaveRouteCount();
+    }
+
+    private void warnIfReplicasWereIgnored() {
+        if ((trail == null || !trail.wasAsked()) && guard.replicas.isFirstUnusedCall()) {
+            Logs.named("dev.seawall")
+                    .log(
+                            System.Logger.Level.WARNING,
+                            "Guard '" + guard.name + "' has replicas, but a call"
+                                    + CallSites.callerOfGuard(new Throwable().getStackTrace())
+                                            .map(line -> " at " + line)
+                                            .orElse("")
+                                    + " went to none of them. Send it with a guarded HTTP client, or to the address that guard.replica() gives.");
         }
     }
 

@@ -1,12 +1,10 @@
 package dev.seawall.internal.call;
 
 import dev.seawall.internal.call.CallOutcome.Kind;
-import dev.seawall.internal.strategy.BreakerState;
 import dev.seawall.spi.Lease;
 import dev.seawall.spi.Verdict;
 import java.util.Objects;
 import java.util.concurrent.atomic.AtomicBoolean;
-import org.jspecify.annotations.Nullable;
 
 /** The rest of a call whose result outlives it. */
 final class CallLease implements Lease {
@@ -20,10 +18,11 @@ final class CallLease implements Lease {
 
         attempt = producer.copyFor(call);
         holdsPermit = from.takeSparePermit();
+        from.handRouteCountTo(call);
     }
 
-    BreakerState.@Nullable Ticket ticket() {
-        return attempt.ticket;
+    BreakerPass pass() {
+        return attempt.pass;
     }
 
     @Override
@@ -53,17 +52,15 @@ final class CallLease implements Lease {
             return;
         }
         if (attempt.leaseTerms == Terms.CALL) {
-            attempt.tellBreaker(outcome);
+            attempt.giveVerdict(outcome);
         } else if (attempt.leaseTerms == Terms.ADMISSION) {
-            attempt.tellBreaker(Verdict.ANSWER, false, null);
+            attempt.giveNoVerdict();
         }
         if (holdsPermit) {
             call.releasePermit();
         }
-        BreakerState breaker = call.breaker();
-        if (breaker != null) {
-            breaker.changes.tell();
-        }
+        call.leaveRouteCount();
+        attempt.pass.tellChanges();
         if (attempt.leaseTerms == Terms.CALL && call.enclosingAttempt == null) {
             call.guard.count(call, outcome, call.now() - call.start);
         } else if (attempt.leaseTerms == Terms.PERMIT && !outcome.hasResult()) {

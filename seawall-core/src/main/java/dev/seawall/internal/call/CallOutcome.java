@@ -29,6 +29,13 @@ public final class CallOutcome {
         }
     }
 
+    /** Why a failed attempt may go on to another replica at once. */
+    enum Move {
+        NONE,
+        NEVER_LEFT,
+        SHED
+    }
+
     public static final CallOutcome SUCCESS = new CallOutcome(Kind.SUCCESS, null, Verdict.SUCCESS);
 
     public final Kind kind;
@@ -37,7 +44,14 @@ public final class CallOutcome {
     /** What it says about the dependency, which a joined call can make worse than {@link #kind}. */
     final Verdict verdict;
 
+    final Move move;
+
     CallOutcome(Kind kind, @Nullable Throwable thrown, Verdict verdict) {
+        this(kind, thrown, verdict, Move.NONE);
+    }
+
+    private CallOutcome(Kind kind, @Nullable Throwable thrown, Verdict verdict, Move move) {
+        this.move = move;
         this.kind = kind;
         this.thrown = thrown;
         this.verdict = verdict;
@@ -54,6 +68,10 @@ public final class CallOutcome {
         CancellationException cancellation = new CancellationException("The caller gave up");
         cancellation.initCause(cause);
         return of(Kind.CANCELLED, cancellation);
+    }
+
+    CallOutcome leftTo(Move next) {
+        return new CallOutcome(kind, thrown, verdict, next);
     }
 
     Outcome outcome() {

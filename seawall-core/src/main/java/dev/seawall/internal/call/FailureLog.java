@@ -3,6 +3,7 @@ package dev.seawall.internal.call;
 import dev.seawall.BulkheadFullException;
 import dev.seawall.CircuitOpenException;
 import dev.seawall.GuardException;
+import dev.seawall.OverloadedException;
 import dev.seawall.RateLimitedException;
 import dev.seawall.SwitchedOffException;
 import dev.seawall.TimeSource;
@@ -40,6 +41,7 @@ public final class FailureLog {
         BREAKER("refused by an open breaker"),
         BULKHEAD("refused by a full bulkhead"),
         RATE_LIMIT("refused by a rate limit"),
+        HELD_BACK("held back from an overloaded server"),
         SWITCHED_OFF("refused by a kill switch"),
         REFUSED("refused");
 
@@ -60,6 +62,8 @@ public final class FailureLog {
                 return BULKHEAD;
             } else if (refusal instanceof RateLimitedException) {
                 return RATE_LIMIT;
+            } else if (refusal instanceof OverloadedException) {
+                return HELD_BACK;
             }
             return refusal instanceof SwitchedOffException ? SWITCHED_OFF : REFUSED;
         }

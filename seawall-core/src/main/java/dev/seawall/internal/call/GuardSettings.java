@@ -2,6 +2,7 @@ package dev.seawall.internal.call;
 
 import dev.seawall.ContextCarrier;
 import dev.seawall.internal.Nanos;
+import dev.seawall.internal.replica.ReplicaSource;
 import dev.seawall.internal.strategy.BreakerState;
 import dev.seawall.internal.strategy.HedgePolicy;
 import dev.seawall.internal.strategy.PermitPool;
@@ -30,6 +31,7 @@ public record GuardSettings(
         @Nullable RateWindow rateLimit,
         @Nullable BreakerState breaker,
         @Nullable KeySettings perKey,
+        @Nullable ReplicaSource replicas,
         boolean idempotent,
         Predicate<? super Exception> ignored,
         Predicate<? super Exception> fallsBackOn,
@@ -70,6 +72,7 @@ public record GuardSettings(
                 ownRateLimit,
                 ownBreaker,
                 perKey,
+                replicas,
                 idempotent,
                 ignored,
                 fallsBackOn,
@@ -90,6 +93,7 @@ public record GuardSettings(
         describe(text, "rate limit", rateLimit);
         describe(text, "breaker", breaker);
         describe(text, "per key", perKey);
+        describe(text, "replicas", replicas);
         return text.toString();
     }
 

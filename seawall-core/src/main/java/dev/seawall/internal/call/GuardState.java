@@ -9,6 +9,8 @@ import dev.seawall.Work;
 import dev.seawall.internal.AttemptInterceptor;
 import dev.seawall.internal.CallbackFailures;
 import dev.seawall.internal.call.CallOutcome.Kind;
+import dev.seawall.internal.replica.ReplicaSet;
+import dev.seawall.internal.strategy.BackPressure;
 import dev.seawall.internal.strategy.RecentLatencies;
 import dev.seawall.internal.strategy.RetryBudget;
 import dev.seawall.internal.timeout.OverrunLog;
@@ -28,6 +30,10 @@ public final class GuardState {
     public final ListenerRegistry listeners;
     public final OverrunLog overruns;
     public final FailureLog failures;
+    public final ReplicaSet replicas;
+    public final BackPressure backPressure;
+
+    /** Change it with {@link #setSettings}. */
     public volatile GuardSettings settings;
 
     final RetryBudget budget = new RetryBudget();
@@ -52,6 +58,14 @@ public final class GuardState {
         failures =
                 new FailureLog(name, TimeSource.system()); // a log is read in real time, whatever clock its guard has
         listeners = new ListenerRegistry(callbackFailures);
+        backPressure = new BackPressure(name);
+        replicas = new ReplicaSet(name, time);
+        replicas.follow(settings.replicas());
+    }
+
+    public void setSettings(GuardSettings next) {
+        replicas.follow(next.replicas());
+        settings = next;
     }
 
     /** Returns the settings for a call that begins now, with the stages of its key if it has one. */

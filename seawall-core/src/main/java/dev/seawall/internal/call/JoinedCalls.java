@@ -14,6 +14,7 @@ import org.jspecify.annotations.Nullable;
  *   <li>It passes no stage that the outer call has passed. Otherwise a bulkhead of 10 would deadlock with 10 such methods.
  *       If it has a key, it passes the stages of that key.
  *   <li>Only the outer call is counted, but with the inner call's verdict, since the adapter knows a 404 from a 503.
+ *   <li>If it names a route, it passes that route's breaker, and the outer call's route is not blamed.
  *   <li>The outermost call that may repeat its work does the retrying.
  * </ul>
  */
@@ -60,8 +61,20 @@ public final class JoinedCalls {
     /** The call is about to ask its own key's breaker. One bad key must not open the breakers around it. */
     static void asksOwnBreaker(Call call) {
         for (AttemptState outer = call.enclosingAttempt; outer != null; outer = outer.call.enclosingAttempt) {
-            outer.leftToKeysBreaker = true;
+            outer.pass.leftToKeysBreaker = true;
         }
+    }
+
+    /** The call names its route, as a request does. That is narrower than the callbacks around it. */
+    static void namesOwnRoute(Call call) {
+        for (AttemptState outer = call.enclosingAttempt; outer != null; outer = outer.call.enclosingAttempt) {
+            outer.pass.leftToInnerRoute = true;
+        }
+    }
+
+    static boolean isInRepeat(Call call) {
+        AttemptState outer = call.enclosingAttempt;
+        return outer != null && (outer.number > 1 || isInRepeat(outer.call));
     }
 
     /** Tells the enclosing attempt how the call has ended. */
@@ -79,7 +92,7 @@ public final class JoinedCalls {
             // This call's key was not at fault, so a later failure in a call with another key is that key's.
             for (AttemptState outer = enclosing; outer != null; outer = outer.call.enclosingAttempt) {
                 if (outer.call.keyed) {
-                    outer.leftToKeysBreaker = false;
+                    outer.pass.leftToKeysBreaker = false;
                 }
             }
         }

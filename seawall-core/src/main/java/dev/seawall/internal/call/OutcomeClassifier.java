@@ -15,7 +15,7 @@ public final class OutcomeClassifier {
     private OutcomeClassifier() {}
 
     /** {@code joined} is the last call that joined this attempt, if any: what its adapter saw still counts. */
-    @SuppressWarnings("NullAway") // the result is null only where T is nullable
+    @SuppressWarnings({"NullAway", "ReferenceEquality"}) // the result is null only where T is nullable
     static CallOutcome result(Call call, @Nullable Object result, JoinedCalls.@Nullable Ending joined) {
         Verdict verdict;
         try {
@@ -31,7 +31,7 @@ public final class OutcomeClassifier {
         if (afterInnerFailure != null) {
             return afterInnerFailure;
         }
-        return verdict.is(Verdict.SUCCESS) ? CallOutcome.SUCCESS : new CallOutcome(Kind.SUCCESS, null, verdict);
+        return verdict == Verdict.SUCCESS ? CallOutcome.SUCCESS : new CallOutcome(Kind.SUCCESS, null, verdict);
     }
 
     static CallOutcome exception(Call call, Throwable thrown, JoinedCalls.@Nullable Ending joined) {

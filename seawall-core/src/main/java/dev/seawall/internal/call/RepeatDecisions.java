@@ -3,6 +3,7 @@ package dev.seawall.internal.call;
 import static dev.seawall.internal.Nanos.NEVER;
 
 import dev.seawall.internal.Nanos;
+import dev.seawall.internal.replica.ReplicaUse;
 import dev.seawall.internal.strategy.Backoff;
 import dev.seawall.internal.strategy.HedgePolicy;
 import dev.seawall.internal.strategy.RetryPolicy;
@@ -30,6 +31,9 @@ public final class RepeatDecisions {
         if (!failed.isRetryable()) {
             return NEVER;
         }
+        if (failed.move != CallOutcome.Move.NONE && movesOn(call, failed.move, now)) {
+            return now;
+        }
         RetryPolicy retry = call.settings.retry();
         String obstacle = obstacleToRepeat(call);
         if (obstacle != null) {
@@ -42,7 +46,8 @@ public final class RepeatDecisions {
             return never(call, "the next attempt would have had less time than this one, which had too little");
         }
         long floor = Nanos.of(failed.verdict.retryAfter());
-        long backoff = Nanos.plus(floor, retry == null ? 0 : retry.backoff().waitAfter(call.attempts, call.guard.time));
+        long backoff = Nanos.plus(
+                floor, retry == null ? 0 : retry.backoff().waitAfter(call.attempts - call.moves, call.guard.time));
         long at = Nanos.plus(now, backoff);
         if (at >= call.deadline && floor > 0) {
             call.blockParent(); // its retry would come sooner than the dependency has asked
@@ -52,6 +57,21 @@ public final class RepeatDecisions {
             return never(call, "no time was left");
         }
         return spendOnAttempt(call, now, backoff) ? at : NEVER;
+    }
+
+    /** No replica has begun the work, so this is no retry. One that never left has added no load, and needs no budget. */
+    private static boolean movesOn(Call call, CallOutcome.Move move, long now) {
+        if (call.moves >= ReplicaUse.MOST_MOVES || now >= call.deadline || !isSafeToRepeat(call)) {
+            return false;
+        }
+        if (move == CallOutcome.Move.NEVER_LEFT) {
+            call.whyNotRetried = "the next replica's attempt was refused, or had no time left";
+            announce(call, 0);
+        } else if (!spendOnAttempt(call, now, 0)) {
+            return false;
+        }
+        call.moves++;
+        return true;
     }
 
     private static long never(Call call, String reason) {
@@ -78,7 +98,7 @@ public final class RepeatDecisions {
     /** Returns when to hedge an attempt that starts now, or NEVER. */
     public static long hedgeAt(Call call, long now) {
         HedgePolicy hedge = call.settings.hedge();
-        if (hedge == null || !call.overlapsAttempts() || call.attempts >= hedge.attempts()) {
+        if (hedge == null || !call.overlapsAttempts() || call.attempts - call.moves >= hedge.attempts()) {
             return NEVER;
         }
         long at = Nanos.plus(
@@ -115,10 +135,14 @@ public final class RepeatDecisions {
                 || JoinedCalls.retriesAt(call.enclosingAttempt)) {
             return LEFT_TO_OTHERS;
         }
-        if (call.attempts - call.pendingAnswers >= call.settings.maxAttempts()) {
+        if (call.attempts - call.pendingAnswers - call.moves >= call.settings.maxAttempts()) {
             return call.settings.maxAttempts() == 1 ? "the guard has no retry" : "that is all that the guard allows";
         }
         return whyUnsafeToRepeat(call);
+    }
+
+    static boolean isSafeToRepeat(Call call) {
+        return whyUnsafeToRepeat(call) == null;
     }
 
     private static @Nullable String whyUnsafeToRepeat(Call call) {

@@ -2,6 +2,7 @@ package dev.seawall.internal.call;
 
 import dev.seawall.Registration;
 import dev.seawall.internal.Registrations;
+import dev.seawall.internal.replica.ReplicaUse;
 import dev.seawall.internal.strategy.BreakerState;
 import java.util.LinkedHashSet;
 import java.util.Set;
@@ -28,6 +29,9 @@ public final class ScopeNode {
 
     private volatile boolean cancelled;
     private volatile BreakerState.@Nullable Ticket breakerTicket;
+    /** Set for a guard's attempt, before its work can see the scope. */
+    public @Nullable ReplicaUse replicaUse;
+
     /** The name of the guard whose last call inside this scope met an outage. */
     private volatile @Nullable String outageOf;
 

@@ -39,7 +39,13 @@ public final class BlockingDriver {
         CallFrame frame = thread.push();
         Call call = frame.call;
         try {
-            call.begin(guard, key, adapter, parent, enclosingAttempt);
+            call.begin(
+                    guard,
+                    key,
+                    adapter,
+                    work instanceof TaskWork run ? run.task().getClass() : work.getClass(),
+                    parent,
+                    enclosingAttempt);
             return call.mayGoElsewhere()
                     ? dispatch(frame, work, fallback)
                     : drive(frame, guard.intercepted(work), fallback);

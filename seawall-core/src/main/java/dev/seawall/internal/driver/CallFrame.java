@@ -12,7 +12,6 @@ import dev.seawall.internal.call.Call;
 import dev.seawall.internal.call.CallOutcome;
 import dev.seawall.internal.call.ListenerGroup;
 import dev.seawall.internal.call.ScopeNode;
-import dev.seawall.internal.strategy.BreakerState;
 import dev.seawall.internal.timeout.DeadlineSlot;
 import dev.seawall.internal.timeout.OverrunLog;
 import dev.seawall.internal.timeout.Watchdog;
@@ -195,7 +194,7 @@ final class CallFrame {
             };
         }
         Runnable hooks = own.cut(thread.thread);
-        BreakerState breaker = call.breaker();
+        Runnable breakerChanges = own.breakerChanges();
         CountDownLatch running = hooks == ScopeNode.NO_HOOKS ? null : new CountDownLatch(1);
         hooksRunning = running;
         Runnable watching = watchForOverrun(call, call.interrupts());
@@ -205,9 +204,7 @@ final class CallFrame {
             if (running != null) {
                 running.countDown();
             }
-            if (breaker != null) {
-                breaker.changes.tell(); // the owner would too, but its work may never end
-            }
+            breakerChanges.run(); // the owner would too, but its work may never end
         };
     }
 

@@ -47,7 +47,7 @@ public final class GuardedFuture<T extends @Nullable Object> extends ContextualF
                 work instanceof StreamWork<?> stream ? stream.adapt(call, adapter) : adapter;
         ThreadState thread = ThreadState.current();
         AttemptState enclosingAttempt = inUse.has(CallTrait.CALLER_WAITS) ? thread.attemptToJoin(guard, inUse) : null;
-        call.begin(guard, key, inUse, thread.context(), enclosingAttempt);
+        call.begin(guard, key, inUse, work.getClass(), thread.context(), enclosingAttempt);
         call.origin = guard.failures.originIfWanted();
         AttemptLauncher launcher = new AttemptLauncher(call, intercepted, true);
         CarriedContext caller = launcher.caller;

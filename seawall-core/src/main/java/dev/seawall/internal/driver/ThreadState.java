@@ -7,6 +7,8 @@ import dev.seawall.internal.call.AttemptState;
 import dev.seawall.internal.call.ContextState;
 import dev.seawall.internal.call.GuardState;
 import dev.seawall.internal.call.JoinedCalls;
+import dev.seawall.internal.call.ScopeNode;
+import dev.seawall.internal.replica.ReplicaUse;
 import dev.seawall.internal.timeout.SocketWatch;
 import dev.seawall.internal.timeout.ThreadInterrupts;
 import dev.seawall.spi.CallAdapter;
@@ -94,6 +96,19 @@ public final class ThreadState {
             }
         }
         return innermost.attempt();
+    }
+
+    /** Returns the replica of the innermost attempt of this guard that the thread's work is in, on whichever thread it began. */
+    @SuppressWarnings("ReferenceEquality")
+    public @Nullable ReplicaUse replicaUseOf(GuardState guard) {
+        if (attachment.level != level && frames[level - 1].attempt().call.guard == guard) {
+            return frames[level - 1].attempt().replicaUse(); // which spares it making a context
+        }
+        ScopeNode scope = context().scope;
+        ScopeNode found = scope == null
+                ? null
+                : scope.find(each -> each.replicaUse != null && each.replicaUse.belongsTo(guard.replicas));
+        return found == null ? null : found.replicaUse;
     }
 
     @SuppressWarnings("ReferenceEquality")

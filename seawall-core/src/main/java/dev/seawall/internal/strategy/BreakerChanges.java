@@ -10,6 +10,7 @@ import java.util.ArrayDeque;
 import java.util.List;
 import java.util.Locale;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -29,6 +30,25 @@ public final class BreakerChanges {
     private boolean someoneIsTelling;
 
     private volatile String owner = "'?'";
+
+    /** For a route's breaker: whether the whole dependency's is closed. Otherwise that one's log says enough. */
+    private final @Nullable BooleanSupplier othersWork;
+
+    /** Whether the log has said that the route is out. */
+    private volatile boolean saidOut;
+
+    BreakerChanges() {
+        othersWork = null;
+    }
+
+    private BreakerChanges(String owner, BooleanSupplier othersWork) {
+        this.owner = owner;
+        this.othersWork = othersWork;
+    }
+
+    BreakerChanges forRoute(String route, BooleanSupplier othersWork) {
+        return new BreakerChanges(owner + " for '" + PartReport.nameOfRoute(route) + "'", othersWork);
+    }
 
     /** Says whose breaker it is, for the log. */
     public void setOwner(String description) {
@@ -75,6 +95,12 @@ public final class BreakerChanges {
 
     private void log(Change change) {
         State state = change.state();
+        if (othersWork != null) { // there may be many routes, so each logs only going out and coming back
+            if (state == State.OPEN ? saidOut || !othersWork.getAsBoolean() : state == State.HALF_OPEN || !saidOut) {
+                return;
+            }
+            saidOut = state == State.OPEN;
+        }
         String word = state.name().toLowerCase(Locale.ROOT).replace('_', '-');
         LOG.log(
                 state == State.OPEN ? Level.WARNING : Level.INFO,

@@ -10,6 +10,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * A breaker's state machine. Each stay in a state is its own {@link Phase} object and each admission is a {@link Ticket}
  * that names one, so a result can count only toward the state that admitted it. It runs no user code.
+ *
+ * <p>The standard breaker opens only while nothing works. So there, any success that began during the outage closes it.
  */
 @SuppressWarnings("ReferenceEquality")
 public final class BreakerState {
@@ -31,6 +33,9 @@ public final class BreakerState {
 
     /** For an attempt that is let through although the breaker would not have admitted it. */
     private static final Ticket UNCOUNTED = new Ticket() {};
+
+    /** For an attempt that has no admission of its own, and still counts: see {@link RouteBreakers#sharesTheOutage}. */
+    public static final Ticket BYSTANDER = new Ticket() {};
 
     private interface Phase {
         State state();
@@ -62,7 +67,17 @@ public final class BreakerState {
     /** An operator holds the breaker in this state. */
     private record Forced(State state) implements Phase {}
 
-    public final BreakerChanges changes = new BreakerChanges();
+    public final BreakerChanges changes;
+
+    private final FailureRun run;
+
+    /** Null in a route's own breaker. */
+    private final @Nullable RouteBreakers routes;
+
+    /** Why it last left the closed state, and when. */
+    private Supplier<String> whyOpened = () -> "";
+
+    private long openedAt;
     /** This breaker, or for one key's the guard's own, whose settings and operator it follows. */
     private final BreakerState source;
 
@@ -78,6 +93,32 @@ public final class BreakerState {
         this.settings = settings;
         this.source = source == null ? this : source;
         this.resets = source == null ? 0 : source.resets;
+        this.changes = new BreakerChanges();
+        this.run = new FailureRun();
+        this.routes = new RouteBreakers(this, source != null);
+    }
+
+    private BreakerState(BreakerState whole, String route, long now) {
+        this.settings = whole.settings();
+        this.source = whole.source;
+        this.resets = source.resets;
+        this.changes = whole.changes.forRoute(route, () -> whole.state() == State.CLOSED);
+        this.run = new FailureRun(whole.run, now);
+        this.routes = null;
+    }
+
+    BreakerState copyForRoute(String route, long now) {
+        return new BreakerState(this, route, now);
+    }
+
+    /** Returns the routes' breakers, or null if it counts by explicit numbers or an operator has forced it. */
+    public @Nullable RouteBreakers routes() {
+        return settings().isStandard() && !(phase() instanceof Forced) ? routes : null;
+    }
+
+    /** A quicker test for the usual case, in which no route has failed. */
+    public boolean hasRoutesInTrouble() {
+        return routes != null && !routes.isEmpty();
     }
 
     public BreakerState copyForKey() {
@@ -110,7 +151,7 @@ public final class BreakerState {
     private synchronized void followReset() {
         int latest = source.resets;
         if (resets != latest) {
-            moveTo(new Closed());
+            startAfresh();
             resets = latest;
         }
     }
@@ -162,7 +203,7 @@ public final class BreakerState {
             moveTo(new HalfOpen(new TrialPlaces()));
         }
         if (phase instanceof HalfOpen halfOpen && !hasNoPlace(halfOpen, now, call)) {
-            return halfOpen.trials.admit(now, attemptDeadline, settings().breakFor(), call);
+            return halfOpen.trials.admit(now, attemptDeadline, settings().longestBreak(), call);
         }
         return isForced(State.CLOSED) ? UNCOUNTED : null;
     }
@@ -181,11 +222,40 @@ public final class BreakerState {
     }
 
     /** The attempt succeeded, and was not slow. */
-    public void succeeded(Ticket ticket) {
-        if (ticket instanceof Closed closed) {
+    public void succeeded(Ticket ticket, long start) {
+        if (settings().isStandard()) {
+            if ((run.noteSuccess(start) || !(ticket instanceof Closed)) && ticket != UNCOUNTED) {
+                endRun(ticket, start);
+            }
+        } else if (ticket instanceof Closed closed) {
             closed.window.addGood();
         } else if (ticket != UNCOUNTED) {
             settleTrial(ticket, true, 0, () -> "");
+        }
+    }
+
+    private synchronized void endRun(Ticket ticket, long start) {
+        boolean isTrial = !(ticket instanceof Closed) && ticket != BYSTANDER;
+        if (phase instanceof HalfOpen && isTrial) {
+            settleTrial(ticket, true, 0, () -> "");
+        } else if ((phase instanceof Open || phase instanceof HalfOpen) && !isTrial && start > run.since()) {
+            moveTo(new Closed(), () -> ", because a call has succeeded");
+        }
+        if (phase instanceof Closed && run.isTroubled()) {
+            run.addSuccess();
+        }
+    }
+
+    /** Like {@link #wentBadly}, for the standard breaker. */
+    public synchronized void failed(Ticket ticket, long start, long now, boolean isRepeat, Supplier<String> cause) {
+        if (phase instanceof Closed && (ticket == phase || ticket == BYSTANDER)) {
+            run.addFailure(start, now, isRepeat);
+            if (run.showsAnOutage(now)) {
+                open(now, run.length() + " calls in a row failed in " + Nanos.describe(now - run.since()), cause);
+            }
+        } else if (phase instanceof HalfOpen && !(ticket instanceof Closed) && ticket != UNCOUNTED) {
+            run.addFailure(start, now, true);
+            settleTrial(ticket, false, now, cause);
         }
     }
 
@@ -242,7 +312,11 @@ public final class BreakerState {
     }
 
     private void open(long now, String figures, Supplier<String> cause) {
-        long breakFor = settings().breakFor();
+        long breakFor = settings().breakAfter(now - run.since());
+        if (phase instanceof Closed) {
+            openedAt = now;
+            whyOpened = () -> figures + ". The last: " + cause.get();
+        }
         moveTo(
                 new Open(Nanos.plus(now, breakFor)),
                 () -> ": " + figures + ". The last: " + cause.get() + ". The next trial is in "
@@ -269,14 +343,48 @@ public final class BreakerState {
         if (source == this) {
             resets = resets + 1;
         }
+        startAfresh();
+    }
+
+    private void startAfresh() {
+        run.forget();
+        if (routes != null) {
+            routes.clear();
+        }
         moveTo(new Closed());
+    }
+
+    long lastFailure() {
+        return run.lastFailure();
+    }
+
+    boolean hasJustFailed(long now) {
+        return run.length() > 0 && (now - run.lastFailure()) / 2 < settings().longestBreak(); // a break, and its trial
+    }
+
+    boolean isWell() {
+        return !run.isTroubled() && phase instanceof Closed;
+    }
+
+    @Nullable
+    PartReport reportIfOut(String route) {
+        Supplier<String> why;
+        long since;
+        synchronized (this) {
+            if (phase instanceof Closed) {
+                return null;
+            }
+            why = whyOpened;
+            since = openedAt;
+        }
+        return new PartReport(route, PartReport.OPEN, why.get(), since);
     }
 
     /** Whether a new breaker could take this one's place, when it has had no call for that long. */
     public synchronized boolean isIdle(long now, long unusedFor) {
         BreakerSettings limits = settings();
         phase();
-        if (phase instanceof Closed && limits.lastCalls() == 0) {
+        if (phase instanceof Closed && limits.lastCalls() == 0) { // the standard breaker has the default window
             return unusedFor >= limits.window();
         }
         if (phase instanceof Closed closed && !closed.window.remembersBadCalls()) {

@@ -13,7 +13,8 @@ public final class PermitPool {
     /** For calls that always wait, such as a borrow from a connection pool, where no queue was set. */
     private static final int DEFAULT_QUEUE = 10_000;
 
-    public record Settings(int limit, boolean threads, int queue, long maxWait) {}
+    /** {@code spare} is how many more permits there are for the routes that another has crowded out. */
+    public record Settings(int limit, boolean threads, int queue, long maxWait, int spare) {}
 
     /** A place in the queue. */
     public record Waiter(Priority priority, long order, Runnable onGrant) implements Comparable<Waiter> {
@@ -31,6 +32,9 @@ public final class PermitPool {
 
     /** The pools of keys in which calls wait, since a higher limit must wake those too. */
     private final Set<PermitPool> copiesWithWaiters;
+
+    /** Made when the pool is first half full. */
+    private volatile @Nullable RoutePermits routes;
 
     private volatile Settings settings;
     private volatile int queued;
@@ -85,8 +89,33 @@ public final class PermitPool {
         return queued == 0 && take();
     }
 
+    /** Whether it has spare permits and is over half full, so that each call is to be counted in {@link #routes()}. */
+    public boolean isCrowded() {
+        Settings own = settings();
+        return own.spare > 0 && inUse.get() > own.limit / 2;
+    }
+
+    public RoutePermits routes() {
+        RoutePermits made = routes;
+        return made != null ? made : makeRoutes();
+    }
+
+    private synchronized RoutePermits makeRoutes() {
+        RoutePermits made = routes == null ? new RoutePermits() : routes;
+        routes = made;
+        return made;
+    }
+
+    public boolean tryAcquireSpare(String route, long now) {
+        Settings own = settings();
+        return routes().isCrowdedOut(route, own.limit, now) && take(own.limit + own.spare);
+    }
+
     private boolean take() {
-        int limit = settings().limit;
+        return take(settings().limit);
+    }
+
+    private boolean take(int limit) {
         for (int taken = inUse.get(); taken < limit; ) {
             int found = inUse.compareAndExchange(taken, taken + 1);
             if (found == taken) {
@@ -170,6 +199,7 @@ public final class PermitPool {
         Settings own = settings();
         return own.limit
                 + (own.threads ? " threads" : " permits")
+                + (own.spare == 0 ? "" : " and " + own.spare + " spare")
                 + (own.queue == 0 ? "" : ", " + own.queue + " waiting up to " + Nanos.describe(own.maxWait));
     }
 }

@@ -12,12 +12,12 @@ public interface SharedQuota {
     long ASK_AGAIN_AFTER = 500_000;
 
     /**
-     * Books a turn, and returns how long until it comes, or one of the two constants.
+     * Books all of {@code cost} turns or none, and returns how long until they come, or one of the two constants.
      *
      * @param key null for the guard's own limit
      * @param waited zero when an attempt first asks, and then the time since
      */
-    long reserve(@Nullable String key, RateWindow.Settings limit, long waited, long timeLeft);
+    long reserve(@Nullable String key, RateWindow.Settings limit, int cost, long waited, long timeLeft);
 
     /** Says which limit a refused call has met. */
     String explainRefusal(@Nullable String key, RateWindow.Settings limit);

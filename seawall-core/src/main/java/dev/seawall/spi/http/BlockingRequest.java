@@ -36,7 +36,7 @@ public abstract class BlockingRequest<R> {
     protected BlockingRequest(
             HttpGuard guard, String method, Supplier<URI> target, HeaderReader headers, CallTrait... traits) {
         this.guard = guard;
-        this.call = guard.begin(method, headers);
+        this.call = guard.begin(method, target, headers);
         this.target = target;
         CallTrait[] ofHttp = call.traits();
         this.traits = Arrays.copyOf(ofHttp, ofHttp.length + traits.length);
@@ -54,9 +54,14 @@ public abstract class BlockingRequest<R> {
         return true;
     }
 
-    /** Returns whether it may be sent again after it has reached the server, and so needs a body that can be. */
+    /** Returns whether a server may get it twice. */
     protected final boolean isIdempotent() {
         return call.isIdempotent();
+    }
+
+    /** Returns whether it needs a body that can be sent again. */
+    protected final boolean needsBodyCopy() {
+        return call.needsBodyCopy();
     }
 
     /**
@@ -169,6 +174,11 @@ public abstract class BlockingRequest<R> {
             return thrown instanceof NotJudged || thrown.equals(clientsOwnException)
                     ? Verdict.ANSWER
                     : HttpCall.judge(thrown);
+        }
+
+        @Override
+        public @Nullable String route() {
+            return call.route();
         }
 
         @Override

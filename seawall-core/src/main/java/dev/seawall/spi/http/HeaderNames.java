@@ -24,6 +24,12 @@ public final class HeaderNames {
     /** A value of {@link #REFUSED}: the deadline passed. */
     public static final String REFUSED_DEADLINE = "deadline";
 
+    /** Beside {@link #REFUSED_SHED}: the method of the request that was shed, or {@link #NONE} if a handler has passed that on. */
+    public static final String REFUSED_METHOD = "Seawall-Refused-Method";
+
+    /** A value of {@link #REFUSED_METHOD}. */
+    public static final String NONE = "none";
+
     /** On a response: how long to wait before another attempt. */
     public static final String RETRY_AFTER = "Retry-After";
 

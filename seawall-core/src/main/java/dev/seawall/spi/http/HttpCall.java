@@ -5,12 +5,14 @@ import static java.util.Objects.requireNonNull;
 import dev.seawall.CallContext;
 import dev.seawall.CallTimeoutException;
 import dev.seawall.Guard;
+import dev.seawall.internal.access.CoreAccess;
 import dev.seawall.spi.CallTrait;
 import dev.seawall.spi.Verdict;
 import dev.seawall.spi.WorkScope;
 import dev.seawall.spi.http.HttpGuard.Option;
 import dev.seawall.spi.http.ResponseRules.EarlierAttempt;
 import java.io.IOException;
+import java.net.URI;
 import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.Locale;
@@ -21,6 +23,7 @@ import java.util.UUID;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** One request, through all of its attempts. */
@@ -32,7 +35,8 @@ public final class HttpCall {
 
     final String method;
 
-    private final HttpGuard guard;
+    final HttpGuard guard;
+    final @Nullable Supplier<URI> target;
     private final CallContext wholeCall;
     private final boolean idempotent;
     /** Whether the request is safe to repeat only because it has an idempotency key. */
@@ -44,7 +48,13 @@ public final class HttpCall {
 
     private final AtomicInteger unanswered = new AtomicInteger();
 
-    HttpCall(HttpGuard guard, String method, HeaderReader headers, CallContext wholeCall) {
+    HttpCall(
+            HttpGuard guard,
+            String method,
+            @Nullable Supplier<URI> target,
+            HeaderReader headers,
+            CallContext wholeCall) {
+        this.target = target;
         this.guard = guard;
         this.method = method;
         this.wholeCall = requireNonNull(wholeCall, "wholeCall");
@@ -62,9 +72,19 @@ public final class HttpCall {
         idempotent = byMethod || reliesOnKey;
     }
 
-    /** Returns whether it may be sent again after it has reached the server, and so needs a body that can be. */
+    /** Returns whether a server may get it twice. */
     public boolean isIdempotent() {
         return idempotent;
+    }
+
+    /** Returns whether it needs a body that can be sent again: because it is idempotent, or to go on from a replica that sheds it. */
+    public boolean needsBodyCopy() {
+        return idempotent || CoreAccess.get().replicasOf(guard.guard()).source() != null;
+    }
+
+    /** Returns what its adapter's {@code route()} is to return: the method, the path without its ids, and the host. */
+    public @Nullable String route() {
+        return target == null ? null : guard.routes.nameOf(method, target.get());
     }
 
     /** Returns the time that the whole call has left. */

@@ -50,4 +50,12 @@ final class HttpDates {
     private static DateTimeFormatter format(DateTimeFormatterBuilder form) {
         return form.toFormatter(Locale.US).withZone(ZoneOffset.UTC);
     }
+
+    /** Returns the response's own date where it has one, since the server's clock may differ from ours. */
+    static Instant serversTime(HeaderReader headers) {
+        return headers.valuesOf("Date").stream()
+                .findFirst()
+                .flatMap(HttpDates::parse)
+                .orElseGet(Instant::now);
+    }
 }

@@ -13,6 +13,7 @@ import java.net.URI;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -36,7 +37,11 @@ public final class HttpExchange {
     private final List<AutoCloseable> abortHooks = new ArrayList<>(2);
     private volatile boolean aborted;
     private boolean joined;
-    private boolean sent;
+    private int sends;
+
+    /** The path that a client further in will see, if something has changed it. */
+    private @Nullable URI sentTo;
+
     private boolean neverSent;
     private boolean decidedByClient;
     private @Nullable Verdict verdict;
@@ -72,7 +77,7 @@ public final class HttpExchange {
 
     /** Tells this request from others made on its way, such as one for a token. A load balancer may have added a path prefix. */
     private boolean isFor(URI inner) {
-        String path = pathOf(target.get());
+        String path = pathOf(sentTo == null ? target.get() : sentTo);
         return path.equals("/") ? pathOf(inner).equals(path) : pathOf(inner).endsWith(path);
     }
 
@@ -94,6 +99,31 @@ public final class HttpExchange {
     /** Returns the headers to set on this attempt's request, in place of any that have the same names. */
     public Map<String, String> headers() {
         return attempt.headers();
+    }
+
+    /** As {@link HttpAttempt#replicaUrl}. */
+    public Optional<URI> replicaUrl(boolean keepsNameInTls) throws IOException {
+        try {
+            return attempt.replicaUrl(keepsNameInTls);
+        } catch (IOException none) {
+            neverSent = true;
+            throw none;
+        }
+    }
+
+    /** As {@link HttpAttempt#host()}. A client that has joined the exchange sets it too. */
+    public Optional<String> host() {
+        return attempt.host();
+    }
+
+    /** As {@link HttpAttempt#cannotSetHost}. */
+    public void cannotSetHost(String property) {
+        attempt.cannotSetHost(property);
+    }
+
+    /** Says that the request has been given another path, by which {@link #join} is to know it. */
+    public void isSentTo(URI rewritten) {
+        sentTo = rewritten;
     }
 
     /** Returns whether the request may reach the server twice, as when the client replaces a stale connection. */
@@ -152,9 +182,9 @@ public final class HttpExchange {
         }
     }
 
-    /** Says that a server may have received the request. It outweighs {@link #wasNeverSent()}. */
+    /** Says that a server may have received the request. It outweighs {@link #wasNeverSent()}. Say it again for each redirect that is followed. */
     public void wasSent() {
-        sent = true;
+        sends++;
     }
 
     /** Says that the request did not leave, as when no connection was made. Even a POST is then retried. */
@@ -176,7 +206,9 @@ public final class HttpExchange {
 
     /** Gives the response's head to the guard, and returns what its body, if it has one, must be read through. */
     public BlockingBody received(int status, HeaderReader headers, boolean hasBody) {
-        sent = true;
+        if (sends++ == 1) {
+            attempt.wasAnsweredDirectly();
+        }
         verdict = attempt.judge(status, headers);
         if (!hasBody
                 || decidedByClient
@@ -200,7 +232,7 @@ public final class HttpExchange {
             return request.send(this);
         } finally {
             SENDING.set(outer);
-            if (neverSent && !sent) {
+            if (neverSent && sends == 0) {
                 attempt.wasNeverSent();
             }
         }

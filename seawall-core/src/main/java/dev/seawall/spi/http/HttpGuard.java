@@ -8,6 +8,7 @@ import dev.seawall.internal.FeignWarning;
 import dev.seawall.internal.Logs;
 import dev.seawall.internal.Require;
 import dev.seawall.internal.Urls;
+import dev.seawall.internal.route.RequestRoutes;
 import dev.seawall.spi.Lease;
 import java.lang.System.Logger.Level;
 import java.net.URI;
@@ -15,8 +16,10 @@ import java.time.Duration;
 import java.util.EnumSet;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** A guard with the options that every guarded HTTP client has. It is immutable; build it once and share it. */
 public final class HttpGuard {
@@ -35,6 +38,8 @@ public final class HttpGuard {
     private final Guard guard;
     private final Set<Option> options;
     private final AtomicBoolean saidItIsOverruled = new AtomicBoolean();
+    private final Set<String> said = ConcurrentHashMap.newKeySet();
+    final RequestRoutes routes = new RequestRoutes();
     private volatile boolean lookedForFeign;
 
     private HttpGuard(Guard guard, Set<Option> options, long idleTimeout) {
@@ -108,19 +113,34 @@ public final class HttpGuard {
         return has(Option.KEY_BY_HOST) ? guard.forKey(Urls.hostAndPort(target.get())) : guard;
     }
 
-    /** For adapters: begins a request. Call it on the caller's thread, before entering the guard. */
+    /** For adapters: begins a request that has no route of its own, and goes to no replica. */
     public HttpCall begin(String method, HeaderReader requestHeaders) {
+        return begin(method, null, requestHeaders);
+    }
+
+    /** For adapters: begins a request. Call it on the caller's thread, before entering the guard. The target is seldom asked for. */
+    public HttpCall begin(String method, @Nullable Supplier<URI> target, HeaderReader requestHeaders) {
         if (!lookedForFeign) {
             lookedForFeign = true;
             FeignWarning.logIfFeignIsTheCaller(guard.name(), "Feign's Retryer repeats its requests, even a POST");
         }
         return new HttpCall(
-                this, method, requestHeaders, CallContext.current().withTimeout(guard.timeout(), guard.timeSource()));
+                this,
+                method,
+                target,
+                requestHeaders,
+                CallContext.current().withTimeout(guard.timeout(), guard.timeSource()));
     }
 
     /** For adapters: returns the terms for a response whose body is still arriving. */
     public Lease.Terms bodyLeaseTerms() {
         return idleTimeout == 0 ? Lease.Terms.CALL : Lease.Terms.PERMIT;
+    }
+
+    void sayOnce(String problem) {
+        if (said.add(problem)) {
+            LOG.log(Level.WARNING, "Guard '" + guard.name() + "' " + problem);
+        }
     }
 
     /** Says once that requests do not go through this guard and its options, since another has taken them. */

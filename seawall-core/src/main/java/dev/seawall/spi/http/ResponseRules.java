@@ -36,8 +36,12 @@ final class ResponseRules {
             return status >= 400 ? Verdict.ANSWER : Verdict.SUCCESS;
         }
         Verdict verdict = Verdict.FAILURE;
-        if (replayed || says(headers, HeaderNames.REFUSED, HeaderNames.REFUSED_SHED)) {
+        if (replayed) {
             verdict = Verdict.SHED;
+        } else if (says(headers, HeaderNames.REFUSED, HeaderNames.REFUSED_SHED)) {
+            verdict = Verdict.OVERLOADED;
+        } else if (status == 429) {
+            verdict = Verdict.OVER_QUOTA;
         } else if (says(headers, HeaderNames.REFUSED, HeaderNames.REFUSED_DEADLINE)) {
             verdict = Verdict.OUT_OF_TIME;
         }
@@ -76,11 +80,7 @@ final class ResponseRules {
         if (SECONDS.matcher(value).matches()) {
             return Duration.ofNanos((long) (Double.parseDouble(value) * 1e9)); // the cast saturates
         }
-        // Measured from the server's own Date where there is one, since its clock may differ from ours.
-        Instant now = headers.valuesOf("Date").stream()
-                .findFirst()
-                .flatMap(HttpDates::parse)
-                .orElseGet(Instant::now);
+        Instant now = HttpDates.serversTime(headers);
         return HttpDates.parse(value)
                 .filter(now::isBefore)
                 .map(then -> Duration.between(now, then))

@@ -108,7 +108,7 @@ public abstract class AdmissionModels {
             AtomicInteger trials = new AtomicInteger();
             Runnable caller = () -> trials.addAndGet(circuit.admit(100, 110, Stages.STRANGER) == null ? 0 : 1);
             Models.race(caller, caller, () -> {
-                circuit.succeeded(old);
+                circuit.succeeded(old, 0);
                 circuit.wentBadly(old, true, false, 100, () -> "a failure");
             });
             Models.check(trials.get() == 1 && circuit.state() == State.HALF_OPEN, "there was not exactly one trial");

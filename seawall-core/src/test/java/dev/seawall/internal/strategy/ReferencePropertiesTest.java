@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.seawall.CircuitBreaker.State;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Random;
 import net.jqwik.api.ForAll;
@@ -148,7 +149,7 @@ class ReferencePropertiesTest {
                 circuit.wentBadly(call.ticket, true, false, now, () -> "a failure");
                 plain.record(call.admission, true, now);
             } else {
-                circuit.succeeded(call.ticket);
+                circuit.succeeded(call.ticket, 0);
                 plain.record(call.admission, false, now);
             }
             assertThat(circuit.state()).isEqualTo(plain.state);
@@ -214,11 +215,15 @@ class ReferencePropertiesTest {
         for (int gap : gaps) {
             now += gap;
             long deadline = now + 120;
-            long turn = turns.size() < calls ? now : Math.max(now, turns.get(turns.size() - calls) + WINDOW);
-            boolean granted = turn - now <= maxWait && turn < deadline;
-            assertThat(limit.reserve(now, deadline)).isEqualTo(granted ? turn : NEVER);
+            int cost = gap % 4 == 0 ? 1 + gap % 3 : 1;
+            int mustExpire = Math.min(turns.size(), turns.size() + cost - calls);
+            long turn = Math.max(
+                    turns.isEmpty() ? now : Math.max(now, turns.get(turns.size() - 1)),
+                    mustExpire <= 0 ? 0 : turns.get(mustExpire - 1) + WINDOW);
+            boolean granted = turn - now <= maxWait && turn < deadline && cost <= calls;
+            assertThat(limit.reserve(now, deadline, cost)).isEqualTo(granted ? turn : NEVER);
             if (granted) {
-                turns.add(turn);
+                turns.addAll(Collections.nCopies(cost, turn));
             }
         }
     }
@@ -246,7 +251,7 @@ class ReferencePropertiesTest {
         Random random = new Random(history);
         List<Long> turns = new ArrayList<>();
         for (long now = 0; now < 10 * period; now += random.nextInt(100)) {
-            if (limit.reserve(now, NEVER) != NEVER) {
+            if (limit.reserve(now, NEVER, 1) != NEVER) {
                 assertThat(turns.size() < calls || now - turns.get(turns.size() - calls) >= period)
                         .isTrue();
                 turns.add(now);

@@ -21,7 +21,7 @@ final class Stages {
     private Stages() {}
 
     static PermitPool permits(int limit, int queue) {
-        return new PermitPool(new PermitPool.Settings(limit, false, queue, queue == 0 ? 0 : 1_000_000_000));
+        return new PermitPool(new PermitPool.Settings(limit, false, queue, queue == 0 ? 0 : 1_000_000_000, 0));
     }
 
     static BreakerState breaker(double ratio, long window, int minimumCalls, long breakFor, int trials) {

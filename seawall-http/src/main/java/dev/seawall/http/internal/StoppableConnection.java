@@ -63,6 +63,12 @@ public final class StoppableConnection extends HttpURLConnection {
         allowUserInteraction = first.getAllowUserInteraction();
         setConnectTimeout(first.getConnectTimeout());
         setReadTimeout(first.getReadTimeout());
+        exchange.host().ifPresent(host -> {
+            first.setRequestProperty("Host", host);
+            if (first.getRequestProperty("Host") == null) {
+                exchange.cannotSetHost("sun.net.http.allowRestrictedHeaders=true");
+            }
+        });
     }
 
     @Override
@@ -157,6 +163,9 @@ public final class StoppableConnection extends HttpURLConnection {
                 awaitResponse();
             }
             answered = true;
+            if (!real.getURL().toString().equals(url.toString())) {
+                exchange.wasSent(); // the JDK has followed a redirect
+            }
         }
         return real.getResponseCode();
     }

@@ -1,19 +1,19 @@
 package dev.seawall.redis.internal;
 
-/** Estimates how many calls have come in the last stretch of time, from two counts. */
+/** Estimates how many turns calls have asked for in the last stretch of time, from two counts. */
 final class RecentCalls {
     private final long stretch;
     private long began;
-    private int current;
-    private int previous;
+    private long current;
+    private long previous;
 
     RecentCalls(long stretch) {
         this.stretch = stretch;
     }
 
-    void add(long now) {
+    void add(long now, int turns) {
         advance(now);
-        current++;
+        current += turns;
     }
 
     double count(long now) {

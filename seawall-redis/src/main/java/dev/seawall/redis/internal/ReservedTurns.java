@@ -1,6 +1,8 @@
 package dev.seawall.redis.internal;
 
+import dev.seawall.internal.Nanos;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -46,6 +48,19 @@ final class ReservedTurns {
             }
         }
         return earliest;
+    }
+
+    /** When that many turns will all have come, or NEVER if there are fewer. */
+    long timeOf(int turns, long now) {
+        batches.sort(Comparator.comparingLong(batch -> batch.from));
+        long found = 0;
+        for (Batch batch : batches) {
+            found += left(batch, now);
+            if (found >= turns) {
+                return Math.max(now, batch.from);
+            }
+        }
+        return Nanos.NEVER;
     }
 
     int count(long now) {

@@ -42,14 +42,14 @@ final class SharedLimit implements SharedQuota {
     }
 
     @Override
-    public long reserve(@Nullable String key, RateWindow.Settings limit, long waited, long timeLeft) {
+    public long reserve(@Nullable String key, RateWindow.Settings limit, int cost, long waited, long timeLeft) {
         WindowId id = new WindowId(limit.period(), key);
         while (true) {
             SharedWindow window = windows.get(id);
             if (window == null) {
                 window = windows.computeIfAbsent(id, unused -> newWindow(key, limit));
             }
-            long answer = window.reserve(limit, waited, timeLeft);
+            long answer = window.reserve(limit, cost, waited, timeLeft);
             if (answer != SharedWindow.RETIRED) {
                 return answer;
             }

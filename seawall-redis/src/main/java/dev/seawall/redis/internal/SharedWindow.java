@@ -1,10 +1,12 @@
 package dev.seawall.redis.internal;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.seawall.TimeSource;
+import dev.seawall.internal.Nanos;
 import dev.seawall.internal.strategy.RateWindow;
 import dev.seawall.internal.strategy.SharedQuota;
 import java.util.ArrayList;
@@ -56,6 +58,7 @@ final class SharedWindow {
     private int leftWhenAnswered;
     private long answerHoldsUntil;
     private long noneUntil;
+    private int leastRefused;
     private long scarceUntil;
     private boolean refusedSinceAsking;
 
@@ -94,7 +97,7 @@ final class SharedWindow {
     }
 
     /** As {@link SharedQuota#reserve}. */
-    synchronized long reserve(RateWindow.Settings limit, long waited, long timeLeft) {
+    synchronized long reserve(RateWindow.Settings limit, int cost, long waited, long timeLeft) {
         if (retired) {
             return RETIRED;
         }
@@ -102,35 +105,36 @@ final class SharedWindow {
         long now = clock.nanoTime();
         boolean isBusy = now - lastCall < BUSY_GAP;
         if (waited == 0) {
-            calls.add(now);
+            calls.add(now, cost);
             lastCall = now;
         }
         // An interrupted call never comes back for its answer.
-        undecided = now - lastUndecided > PATIENCE ? 0 : Math.max(0, undecided - (waited == 0 ? 0 : 1));
+        undecided = now - lastUndecided > PATIENCE ? 0 : Math.max(0, undecided - (waited == 0 ? 0 : cost));
         long longestWait = Math.max(0, Math.min(limit.maxWait() - waited, timeLeft - 1));
         if (!redis.isInUse()) {
-            return within(share.get().of(limit.calls(), key), now, longestWait);
+            return within(share.get().of(limit.calls(), key), cost, now, longestWait);
         }
-        ReservedTurns.Batch batch = reserved.earliest(now);
-        if (batch != null) {
-            return batch.from - now <= longestWait ? take(batch, now) : SharedQuota.REFUSED;
+        long turn = reserved.timeOf(cost, now);
+        if (turn != Nanos.NEVER) {
+            return turn - now <= longestWait ? take(cost, turn, now) : SharedQuota.REFUSED;
         }
+        int lacking = cost - reserved.count(now);
         boolean isScarce = now < scarceUntil;
-        if (now < noneUntil || (isScarce && isBusy && waited == 0 && limit.maxWait() == 0)) {
+        if (wasJustRefused(lacking, now) || (isScarce && isBusy && waited == 0 && limit.maxWait() == 0)) {
             refusedSinceAsking = true;
-            fillStock(now, 0);
+            fillStock(now, 0, lacking);
             return SharedQuota.REFUSED;
         }
-        fillStock(now, undecided + 1);
+        fillStock(now, undecided + lacking, lacking);
         if (asking && now - askedAt >= PATIENCE) {
             redis.markLate();
         }
         if (redis.isLate() || waited >= PATIENCE || timeLeft <= 2 * SharedQuota.ASK_AGAIN_AFTER) {
             Share own = share.get();
             int most = Math.max(own.of(limit.calls(), key), own.evenOf(limit.calls(), key));
-            return isScarce ? SharedQuota.REFUSED : within(most, now, longestWait);
+            return isScarce ? SharedQuota.REFUSED : within(most, cost, now, longestWait);
         }
-        undecided++;
+        undecided += cost;
         lastUndecided = now;
         return SharedQuota.UNDECIDED;
     }
@@ -147,7 +151,7 @@ final class SharedWindow {
         boolean isDue =
                 (reserved.hasAnyToGiveBack(now) || mayBeLost || used.hasUnreported()) && !asking && redis.isConnected();
         if (isDue) {
-            ask(now, 0, 0);
+            ask(now, 0, 0, 1);
         }
         return isDue;
     }
@@ -159,7 +163,7 @@ final class SharedWindow {
     /** If the log is not the one that it knew, asking finds that out and reports its turns again. */
     synchronized void sawLogBornAt(long seen) {
         if (seen != born && !asking) {
-            ask(clock.nanoTime(), 0, 0);
+            ask(clock.nanoTime(), 0, 0, 1);
         }
     }
 
@@ -170,46 +174,56 @@ final class SharedWindow {
         return retired;
     }
 
-    private long take(ReservedTurns.Batch batch, long now) {
-        long turn = Math.max(now, batch.from);
-        boolean isCounted = turn <= batch.countedUntil;
-        batch.left--;
-        batch.toGiveBack += isCounted ? 0 : 1;
-        used.add(turn, isCounted);
-        fillStock(now, 0);
+    private boolean wasJustRefused(int turns, long now) {
+        return now < noneUntil && turns >= leastRefused;
+    }
+
+    private long take(int cost, long turn, long now) {
+        for (int toTake = cost; toTake > 0; ) {
+            ReservedTurns.Batch batch = requireNonNull(reserved.earliest(now));
+            int taken = Math.min(toTake, batch.left);
+            boolean isCounted = turn <= batch.countedUntil;
+            batch.left -= taken;
+            batch.toGiveBack += isCounted ? 0 : taken;
+            used.add(turn, taken, isCounted);
+            toTake -= taken;
+        }
+        fillStock(now, 0, 1);
         return turn - now;
     }
 
-    private long within(int most, long now, long longestWait) {
+    private long within(int most, int cost, long now, long longestWait) {
         // An outage must not reopen a limit that the others have used up.
         long ownPart = now < answerHoldsUntil ? ownWhenAnswered + share.get().of(leftWhenAnswered, key) : most;
         long leftByOthers = Math.max(0, limit.calls() - share.get().usedByOthers(limit, key, now));
-        long turn = used.nextTurn((int) Math.min(most, Math.min(ownPart, leftByOthers)), now);
+        long turn = used.nextTurn((int) Math.min(most, Math.min(ownPart, leftByOthers)), cost, now);
         if (turn - now > longestWait) {
             return SharedQuota.REFUSED;
         }
-        used.add(turn, false);
+        used.add(turn, cost, false);
         return turn - now;
     }
 
-    /** Reserved turns are of no use to the other instances, so all reserves together hold a few percent of the limit. */
-    private void fillStock(long now, int waiting) {
-        if (asking || now < noneUntil) {
+    /** Reserved turns are of no use to the other instances, so all reserves together hold a few percent of the limit. Fewer than {@code least} would be of no use to the call that asks. */
+    private void fillStock(long now, int waiting, int least) {
+        if (asking || wasJustRefused(least, now)) {
             return;
         }
         double recent = calls.count(now);
         long most =
                 Math.min(limit.calls() / 50, limit.calls() / (10L * share.get().instances()));
         int target = recent < 2 ? 0 : (int) Math.min(most, (long) Math.ceil(recent / 6));
-        int needed = Math.max(waiting, refusedSinceAsking ? 1 : 0);
+        int needed = Math.max(waiting, refusedSinceAsking ? least : 0);
         int reservedCount = reserved.count(now);
-        if (waiting > 0 || (reservedCount == 0 && needed > 0) || (target > 0 && reservedCount <= target / 2)) {
-            ask(now, needed, Math.max(Math.max(needed, waiting + target - reservedCount), 1));
+        if (waiting > 0
+                || ((reservedCount == 0 || least > 1) && needed > 0)
+                || (target > 0 && reservedCount <= target / 2)) {
+            ask(now, needed, Math.max(Math.max(needed, waiting + target - reservedCount), 1), least);
         }
     }
 
     @SuppressWarnings("FutureReturnValueIgnored") // the redis keeps the failure
-    private void ask(long now, int needed, int wanted) {
+    private void ask(long now, int needed, int wanted, int least) {
         long own = used.count(now);
         int instances = share.get().instances();
         if (own == 0 && reserved.isEmpty()) {
@@ -226,7 +240,8 @@ final class SharedWindow {
             own * 2 * instances < limit.calls() ? 1 : 0,
             instances > 1 ? 1 : 0,
             own + share.get().usedByOthers(limit, key, now),
-            generation == redis.generation() ? 0 : 1
+            generation == redis.generation() ? 0 : 1,
+            least
         }) {
             arguments.add(Long.toString(number));
         }
@@ -248,13 +263,13 @@ final class SharedWindow {
                             (entry, count) -> entry.unreported = Math.min(entry.count, entry.unreported + count));
                 } else {
                     generation = sentOn;
-                    answered(reply, needed, wanted);
+                    answered(reply, needed, wanted, least);
                 }
             }
         });
     }
 
-    private void answered(List<Object> reply, int needed, int wanted) {
+    private void answered(List<Object> reply, int needed, int wanted, int least) {
         long now = clock.nanoTime();
         born = (Long) reply.get(0);
         long askAgainIn = (Long) reply.get(1) * 1000;
@@ -262,7 +277,7 @@ final class SharedWindow {
             born = 0; // all its turns go into whichever log there is by then
             reserved.clear();
             used.reportAllAgain();
-            ask(now, needed, wanted);
+            ask(now, needed, wanted, least);
             return;
         }
         for (int i = 3; i < reply.size(); i += 3) {
@@ -275,7 +290,9 @@ final class SharedWindow {
         answerHoldsUntil = now + period;
         if (wanted > 0) {
             noneUntil = now + Math.min(askAgainIn, Math.min(period / 20, LONGEST_REFUSAL));
-            scarceUntil = askAgainIn > 0 ? now + SCARCE_FOR : 0;
+            leastRefused = least;
+            // That a large batch does not fit says nothing of the small calls beside it.
+            scarceUntil = askAgainIn > 0 && least == 1 ? now + SCARCE_FOR : 0;
         }
     }
 }

@@ -38,29 +38,29 @@ final class UseLog {
         return total;
     }
 
-    void add(long turn, boolean isReported) {
+    void add(long turn, int count, boolean isReported) {
         if (entries.isEmpty() || turn - entries.getLast().first >= slot) {
             entries.addLast(new Entry(turn));
         }
         Entry entry = entries.getLast();
         entry.last = Math.max(entry.last, turn);
-        entry.count++;
-        entry.unreported += isReported ? 0 : 1;
-        total++;
+        entry.count += count;
+        entry.unreported += isReported ? 0 : count;
+        total += count;
     }
 
-    /** When there will be room for a turn within this limit, or NEVER. */
-    long nextTurn(int limit, long now) {
+    /** When there will be room for that many turns within this limit, or NEVER. */
+    long nextTurn(int limit, int cost, long now) {
         long standing = count(now);
         long turn = now;
         for (Entry oldest : entries) {
-            if (standing < limit) {
+            if (standing + cost <= limit) {
                 break;
             }
             standing -= oldest.count;
             turn = oldest.last + period;
         }
-        return standing < limit ? turn : Nanos.NEVER;
+        return standing + cost <= limit ? turn : Nanos.NEVER;
     }
 
     boolean hasUnreported() {

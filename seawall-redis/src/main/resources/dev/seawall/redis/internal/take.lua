@@ -6,6 +6,7 @@ local limit, period, maxWait = tonumber(ARGV[1]), tonumber(ARGV[2]), tonumber(AR
 local needed, wanted, knownBorn = tonumber(ARGV[4]), tonumber(ARGV[5]), tonumber(ARGV[6])
 local isLight, hasCompany = ARGV[7] == '1', ARGV[8] == '1'
 local knownUse, hasReconnected = tonumber(ARGV[9]), ARGV[10] == '1'
+local least = tonumber(ARGV[11]) -- a call that costs several turns has no use for fewer
 local REFILL_TIME = 1500000
 local clock = redis.call('TIME')
 local now = clock[1] * 1000000 + clock[2]
@@ -43,7 +44,7 @@ end
 if knownBorn ~= 0 and knownBorn ~= born then return save({born, -1}) end
 
 -- Corrections: turns given back, by their slot, and turns used, by their age.
-for i = 11, #ARGV, 2 do
+for i = 12, #ARGV, 2 do
   local at, count = tonumber(ARGV[i]), tonumber(ARGV[i + 1])
   local slot = count < 0 and at or math.floor((now - at) / width)
   if expiry(slot) > now then add(slot, count) end
@@ -68,7 +69,8 @@ local free = limit - used
 -- Under steady excess a log would repeat its first burst in every period. So turns are then spread out, and a few are
 -- kept for the instances that use little.
 local spacing = period / limit / 1.2
-local isPaced = limit >= 100 and maxWait == 0 and not isLight and math.abs(now - (state.refused or 0)) < period / 10
+local isPaced = limit >= 100 and maxWait == 0 and not isLight and least <= limit / 20
+  and math.abs(now - (state.refused or 0)) < period / 10
 if isPaced then
   state.paced = math.min(now, math.max(state.paced or 0, now - period / 10))
   free = math.min(free - (hasCompany and math.floor(limit / 50) or 0), math.floor((now - state.paced) / spacing))
@@ -88,6 +90,17 @@ local function grant(at, count)
     table.insert(reply, at - now)
     table.insert(reply, count)
     granted, free = granted + count, free - count
+  end
+end
+
+if least > 1 then
+  local inTime = free
+  for _, slot in ipairs(slots) do
+    if not isPaced and expiry(slot) - now <= maxWait then inTime = inTime + counts[slot] end
+  end
+  if inTime < least and maxWait < period then
+    if least <= limit / 20 then state.refused = now end
+    return save({born, 2 * width, math.max(0, limit - used)})
   end
 end
 

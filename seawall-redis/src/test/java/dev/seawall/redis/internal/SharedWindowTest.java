@@ -28,7 +28,7 @@ class SharedWindowTest implements ScriptSender {
     private boolean inUse = true;
 
     private long reserve(long waited) {
-        return window.reserve(LIMIT, waited, Nanos.NEVER);
+        return window.reserve(LIMIT, 1, waited, Nanos.NEVER);
     }
 
     @Test
@@ -71,7 +71,7 @@ class SharedWindowTest implements ScriptSender {
 
     @Test
     void aCallWithNoTimeToWaitIsDecidedAtOnce() {
-        assertThat(window.reserve(LIMIT, 0, 1000)).isZero();
+        assertThat(window.reserve(LIMIT, 1, 0, 1000)).isZero();
     }
 
     @Test

@@ -13,7 +13,7 @@ import java.nio.file.Path;
 import java.sql.SQLException;
 import java.util.List;
 
-/** Scans and drills the travel service, and then drills the bare and the guarded shop. */
+/** Scans and drills the travel service, and then drills the bare and the guarded shop. Last, it kills a replica. */
 public final class Demo {
     private static final Path REPORTS = Path.of("target", "demo");
     private static final double ENOUGH = 0.99;
@@ -28,6 +28,7 @@ public final class Demo {
         try {
             demo.firstFinding();
             demo.shop();
+            demo.dyingReplica();
         } catch (IOException | SQLException | RuntimeException e) {
             demo.claim(false, "the demo runs to its end: " + e.getMessage());
         }
@@ -95,6 +96,16 @@ public final class Demo {
         for (String name : List.of("overload-bare", "overload-guarded", "pricing-bare", "pricing-guarded")) {
             System.out.println("  " + REPORTS.resolve(name + ".html").toAbsolutePath());
         }
+    }
+
+    private void dyingReplica() throws IOException, InterruptedException {
+        System.out.println("\n6. Pricing has three replicas, and one of them dies.");
+        DyingReplica run = DyingReplica.run();
+        run.replicas().forEach(replica -> System.out.println("  " + replica));
+        claim(run.bare() < run.calls(), "a round robin loses calls: " + run.bare() + " of " + run.calls() + " succeed");
+        claim(
+                run.guarded() == run.calls(),
+                "the guarded caller notices nothing: " + run.guarded() + " of " + run.calls());
     }
 
     private static List<String> slowPricing(WebServer shop, URI proxy, WebServer pricing) {

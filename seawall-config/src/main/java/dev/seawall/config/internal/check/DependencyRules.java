@@ -126,7 +126,7 @@ final class DependencyRules {
     }
 
     private Optional<String> whyBreakerCannotOpen() {
-        if (values.has(Keys.LAST_CALLS)) {
+        if (!values.has(Keys.WINDOW)) {
             return Optional.empty();
         }
         Duration window = values.get(Keys.WINDOW);

@@ -32,6 +32,11 @@ final class Consistency {
             tryStage(each, Keys.RATE_LIMIT, Stages::rateLimit, problems);
             tryStage(each, Keys.BREAKER, Stages::breaker, problems);
             tryStage(each, Keys.PER_KEY, Stages::perKey, problems);
+            try {
+                Stages.replicas(each.values());
+            } catch (IllegalArgumentException e) {
+                problems.add(each.placeOf(Keys.REPLICAS, Keys.STANDBY), each.name() + ": replicas: " + e.getMessage());
+            }
             checkOnly(each, problems);
             if (Stages.sharesRateLimit(each.values()) && !service.values().has(Keys.REDIS)) {
                 problems.add(

@@ -15,6 +15,10 @@ public record Dependency(String name, Origin where, Values own, Values values) {
     private static final List<Key<Boolean>> STAGES =
             List.of(Keys.BULKHEAD, Keys.RETRY, Keys.HEDGE, Keys.RATE_LIMIT, Keys.BREAKER);
 
+    /** Any of these makes the breaker one that counts, and the others then have defaults. */
+    private static final List<Key<?>> BREAKERS_NUMBERS =
+            List.of(Keys.FAILURE_RATIO, Keys.WINDOW, Keys.LAST_CALLS, Keys.MINIMUM_CALLS, Keys.SLOW_CALL);
+
     static Dependency of(String name, Origin where, Values written, Values inherited) {
         Values own = written.over(stagesNamedBy(written));
         return overStandard(name, where, own, own.over(inherited.over(stagesNamedBy(inherited))));
@@ -28,7 +32,7 @@ public record Dependency(String name, Origin where, Values own, Values values) {
     /** Returns a copy with one value that no file holds, such as a measured one. */
     <T> Dependency with(Key<T> key, T value, Origin origin) {
         Values given = new Values().put(key, value, origin);
-        // The standard breaker's window follows the timeout, so the standard values are worked out again.
+        // A breaker's default window follows the timeout, so the standard values are worked out again.
         Values written = values.without(each -> values.origin(each).equals(Optional.of(STANDARD)));
         return overStandard(name, where, given.over(own), given.over(written));
     }
@@ -55,7 +59,7 @@ public record Dependency(String name, Origin where, Values own, Values values) {
     private static Values standardUnder(Values given) {
         Duration backoff = given.find(Keys.BACKOFF).orElse(Defaults.BACKOFF);
         Duration cap = given.find(Keys.MAX_BACKOFF).orElse(longer(backoff, Defaults.MAX_BACKOFF));
-        return new Values()
+        Values standard = new Values()
                 .put(Keys.ENABLED, true, STANDARD)
                 .put(Keys.BULKHEAD, true, STANDARD)
                 .put(Keys.BULKHEAD_LIMIT, Defaults.BULKHEAD_LIMIT, STANDARD)
@@ -63,8 +67,11 @@ public record Dependency(String name, Origin where, Values own, Values values) {
                 .put(Keys.ATTEMPTS, Defaults.ATTEMPTS, STANDARD)
                 .put(Keys.BACKOFF, backoff.compareTo(cap) < 0 ? backoff : cap, STANDARD)
                 .put(Keys.MAX_BACKOFF, cap, STANDARD)
-                .put(Keys.BREAKER, true, STANDARD)
-                .put(Keys.FAILURE_RATIO, Defaults.FAILURE_RATIO, STANDARD)
+                .put(Keys.BREAKER, true, STANDARD);
+        if (BREAKERS_NUMBERS.stream().noneMatch(given::has)) {
+            return standard;
+        }
+        return standard.put(Keys.FAILURE_RATIO, Defaults.FAILURE_RATIO, STANDARD)
                 .put(
                         Keys.MINIMUM_CALLS,
                         Math.min(

@@ -54,6 +54,10 @@ public final class Keys {
             "How many instances to assume until Redis has first answered; 10 by default.");
 
     public static final Key<String> URL = DEPENDENCY.add("url", Type.URL, "Its base URL, which marks it as HTTP.");
+    public static final Key<List<String>> REPLICAS = DEPENDENCY.add(
+            "replicas", Type.REPLICAS, "The addresses that it runs at, or dns for every address of the url's host.");
+    public static final Key<List<String>> STANDBY =
+            DEPENDENCY.add("standby", Type.ADDRESSES, "Addresses that get calls only while the replicas cannot serve.");
     public static final Key<String> DATA_SOURCE =
             DEPENDENCY.add("data-source", NAME, "In Spring, the DataSource bean that it guards.");
     public static final Key<List<String>> TEMPLATE =
@@ -124,6 +128,8 @@ public final class Keys {
     public static final Key<Boolean> RATE_SHARED =
             DEPENDENCY.add("rate-limit.shared", FLAG, "One limit for all instances together, through shared-state.");
 
+    public static final Key<Boolean> RATE_LEARNED = DEPENDENCY.add(
+            "rate-limit.learned", FLAG, "Finds the server's quota from its 429s; calls is then the most.");
     public static final Key<Double> FAILURE_RATIO =
             DEPENDENCY.add("breaker.failure-ratio", SHARE, "The share of failures that opens it.");
     public static final Key<Boolean> BREAKER = DEPENDENCY.stage(FAILURE_RATIO, "Stops calls while they keep failing.");

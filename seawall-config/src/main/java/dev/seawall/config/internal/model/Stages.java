@@ -6,13 +6,17 @@ import dev.seawall.Guard;
 import dev.seawall.Hedge;
 import dev.seawall.PerKey;
 import dev.seawall.RateLimit;
+import dev.seawall.Replicas;
 import dev.seawall.Retry;
 import dev.seawall.internal.Defaults;
+import dev.seawall.internal.replica.ReplicaSource;
 import dev.seawall.shed.LoadShedder;
 import dev.seawall.spi.http.HttpGuard;
 import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.BiFunction;
+import java.util.stream.Stream;
 
 /** Makes the core's stages from settings. Each method throws {@link IllegalArgumentException} for what cannot work. */
 public final class Stages {
@@ -27,6 +31,11 @@ public final class Stages {
             throw new IllegalArgumentException("max-wait needs a queue; say how many calls may wait");
         }
         int queue = values.find(Keys.BULKHEAD_QUEUE).orElse(0);
+        if (queue == 0
+                && !values.isOn(Keys.BULKHEAD_THREADS)
+                && values.origin(Keys.BULKHEAD_LIMIT).orElseThrow().equals(Dependency.STANDARD)) {
+            return Guard.standard("any").withoutTimeout().build().bulkhead().orElseThrow();
+        }
         return queue == 0
                 ? bulkhead
                 : bulkhead.withQueue(queue, values.find(Keys.BULKHEAD_WAIT).orElse(UNTIL_THE_DEADLINE));
@@ -57,9 +66,16 @@ public final class Stages {
     }
 
     public static RateLimit rateLimit(Values values, BiFunction<Integer, Duration, RateLimit> make) {
-        int calls = values.find(Keys.RATE_CALLS)
+        boolean learned = values.isOn(Keys.RATE_LEARNED);
+        if (learned && sharesRateLimit(values)) {
+            throw new IllegalArgumentException(
+                    "give one of 'learned' and 'shared'; each instance learns its own part of a quota");
+        }
+        RateLimit limit = values.find(Keys.RATE_CALLS)
+                .map(calls -> make.apply(calls, values.find(Keys.RATE_PERIOD).orElse(Duration.ofSeconds(1))))
+                .map(most -> learned ? most.withLearning() : most)
+                .or(() -> learned ? Optional.of(RateLimit.learned()) : Optional.empty())
                 .orElseThrow(() -> new IllegalArgumentException("say how many 'calls' a period may have"));
-        RateLimit limit = make.apply(calls, values.find(Keys.RATE_PERIOD).orElse(Duration.ofSeconds(1)));
         return values.find(Keys.RATE_WAIT).map(limit::withMaxWait).orElse(limit);
     }
 
@@ -68,10 +84,10 @@ public final class Stages {
     }
 
     public static CircuitBreaker breaker(Values values) {
-        CircuitBreaker.Builder breaker = CircuitBreaker.builder()
-                .failureRatio(values.get(Keys.FAILURE_RATIO))
-                .minimumCalls(values.get(Keys.MINIMUM_CALLS))
-                .breakFor(values.get(Keys.BREAK_FOR));
+        CircuitBreaker.Builder breaker = CircuitBreaker.builder();
+        values.find(Keys.FAILURE_RATIO).ifPresent(breaker::failureRatio);
+        values.find(Keys.MINIMUM_CALLS).ifPresent(breaker::minimumCalls);
+        values.find(Keys.BREAK_FOR).ifPresent(breaker::breakFor);
         if (values.has(Keys.WINDOW) && values.has(Keys.LAST_CALLS)) {
             throw new IllegalArgumentException("give one of 'window' and 'last-calls'");
         }
@@ -85,6 +101,49 @@ public final class Stages {
         values.find(Keys.TRIALS).ifPresent(breaker::trials);
         values.find(Keys.SLOW_CALL).ifPresent(breaker::slowCall);
         return breaker.build();
+    }
+
+    /** Empty if it has none, or if a variable in them has no value where the file is being checked. */
+    public static Optional<Replicas> replicas(Values values) {
+        List<String> standby = values.find(Keys.STANDBY).orElse(List.of());
+        Optional<String> url = values.find(Keys.URL);
+        if ((!values.has(Keys.REPLICAS) && standby.isEmpty())
+                || unresolved(values).isPresent()) {
+            return Optional.empty();
+        }
+        if (values.has(Keys.DATA_SOURCE)) {
+            throw new IllegalArgumentException("a DataSource goes where its JDBC URL says; list the servers there");
+        }
+        List<String> listed = values.find(Keys.REPLICAS).orElse(List.of());
+        Replicas replicas;
+        if (listed.isEmpty()) {
+            replicas = Replicas.of(url.map(text -> ReplicaSource.originOf(text).toString())
+                    .orElseThrow(() ->
+                            new IllegalArgumentException("a standby needs a 'url' or 'replicas' to stand in for")));
+        } else if (listed.equals(List.of(Type.DNS))) {
+            replicas =
+                    Replicas.dns(url.orElseThrow(() -> new IllegalArgumentException("dns needs a 'url' to look up")));
+        } else {
+            replicas = Replicas.of(listed.toArray(String[]::new));
+        }
+        if (url.isPresent()) {
+            if (Stream.concat(listed.stream(), standby.stream())
+                    .anyMatch(address -> !address.matches("dns|https?://.*"))) {
+                throw new IllegalArgumentException(
+                        "its url is HTTP's, so each address must begin with http:// or https://");
+            }
+            replicas = replicas.forUrl(url.get());
+        }
+        return Optional.of(standby.isEmpty() ? replicas : replicas.withStandby(standby.toArray(String[]::new)));
+    }
+
+    /** Returns the first key with an address in which a variable has no value. */
+    public static Optional<Key<?>> unresolved(Values values) {
+        return Stream.<Key<?>>of(Keys.URL, Keys.REPLICAS, Keys.STANDBY)
+                .filter(key -> values.find(key)
+                        .filter(value -> value.toString().contains("${"))
+                        .isPresent())
+                .findFirst();
     }
 
     public static PerKey perKey(Values values) {

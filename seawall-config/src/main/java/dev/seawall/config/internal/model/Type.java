@@ -4,6 +4,7 @@ import dev.seawall.Priority;
 import dev.seawall.config.internal.tree.Node;
 import dev.seawall.config.internal.tree.Scalars;
 import dev.seawall.config.internal.tree.Spelling;
+import dev.seawall.internal.replica.ReplicaSource;
 import java.net.URI;
 import java.time.Duration;
 import java.util.Arrays;
@@ -31,6 +32,11 @@ public record Type<T>(String name, Function<Node, T> parser) {
     static final Type<String> NAME = scalar("text", Scalars::name);
     static final Type<String> TEXT = scalar("text", text -> Spelling.oneLine(Scalars.trim(text)));
     static final Type<String> URL = scalar("text", Type::url);
+    /** The one value of {@code replicas} that is no address. */
+    static final String DNS = "dns";
+
+    static final Type<List<String>> ADDRESSES = new Type<>("names", node -> addresses(node, false));
+    static final Type<List<String>> REPLICAS = new Type<>("names", node -> addresses(node, true));
     static final Type<Priority> PRIORITY = scalar("priority", Type::priority);
     static final Type<Step> CALLS = new Type<>("calls", node -> Step.of(node, false));
     static final Type<List<String>> NAMES =
@@ -106,6 +112,22 @@ public record Type<T>(String name, Function<Node, T> parser) {
             throw new IllegalArgumentException("give an HTTP address in full, such as http://pricing:8080");
         }
         return url;
+    }
+
+    private static List<String> addresses(Node node, boolean mayBeDns) {
+        List<String> texts =
+                items(node).stream().map(scalar("text", Scalars::trim).parser()).toList();
+        if (texts.isEmpty() || isBlank(node)) {
+            throw new IllegalArgumentException(
+                    "the list is empty; give at least one address, such as http://10.0.0.1:8080");
+        }
+        if (mayBeDns && texts.size() == 1 && Scalars.lower(texts.get(0)).equals(DNS)) {
+            return List.of(DNS);
+        }
+        return texts.stream()
+                .map(text ->
+                        text.contains("${") ? text : ReplicaSource.parse(text).toString())
+                .toList();
     }
 
     private static boolean isHttp(String url) {

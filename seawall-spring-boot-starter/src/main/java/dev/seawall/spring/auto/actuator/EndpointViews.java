@@ -3,6 +3,7 @@ package dev.seawall.spring.auto.actuator;
 import dev.seawall.Guard;
 import dev.seawall.GuardStats;
 import dev.seawall.Outcome;
+import dev.seawall.PartState;
 import dev.seawall.Priority;
 import dev.seawall.config.internal.check.Checks;
 import dev.seawall.config.internal.check.RuleViolation;
@@ -95,10 +96,29 @@ final class EndpointViews {
                 settings(declared),
                 "state",
                 state(guard),
+                "replicas",
+                parts(guard.replicas()),
+                "routesOut",
+                parts(guard.routesOut()),
                 "latency",
                 latency,
                 "recentFailures",
                 guard.stats().recentFailures());
+    }
+
+    private static List<Map<String, String>> parts(List<PartState> parts) {
+        return parts.stream()
+                .map(part -> {
+                    Map<String, String> view = new LinkedHashMap<>();
+                    view.put("name", part.name());
+                    view.put("state", part.state());
+                    view.put("since", part.since().toString());
+                    if (part.isOut()) {
+                        view.put("reason", part.reason());
+                    }
+                    return view;
+                })
+                .toList();
     }
 
     private static Map<String, Object> shedder(LoadShedder shedder) {

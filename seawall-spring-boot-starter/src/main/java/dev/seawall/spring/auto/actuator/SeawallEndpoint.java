@@ -52,7 +52,8 @@ final class SeawallEndpoint {
             @Selector String name,
             String action,
             @org.springframework.lang.Nullable String timeout,
-            @org.springframework.lang.Nullable String scope) {
+            @org.springframework.lang.Nullable String scope,
+            @org.springframework.lang.Nullable String replica) {
         if (!config.dependencies().contains(name)) {
             throw refusal("No dependency has that name");
         }
@@ -71,7 +72,10 @@ final class SeawallEndpoint {
             }
             case "reset" -> breakerOf(guard).reset();
             case "timeout" -> setTimeout(name, timeout);
-            default -> throw refusal("The action must be disable, enable, force-open, force-closed, reset or timeout");
+            case "take-out", "put-back" -> switchReplica(guard, replica, action.equals("take-out"));
+            default ->
+                throw refusal(
+                        "The action must be disable, enable, force-open, force-closed, reset, timeout, take-out or put-back");
         }
         String effect = switch (action) {
             case "disable" ->
@@ -90,7 +94,10 @@ final class SeawallEndpoint {
         if (scope != null && !List.of("instance", "all").contains(scope)) {
             throw refusal("The scope must be instance or all");
         }
-        Optional<SharedState> fleet = dependencies.guards.sharedState().filter(unused -> !action.equals("timeout"));
+        Optional<SharedState> fleet = dependencies
+                .guards
+                .sharedState()
+                .filter(unused -> !List.of("timeout", "take-out", "put-back").contains(action));
         if (fleet.isEmpty() && "all".equals(scope)) {
             throw refusal("Only the switches reach all instances, and only with seawall.shared-state.redis");
         }
@@ -132,6 +139,21 @@ final class SeawallEndpoint {
             case "disable" -> setEnabled(guard.name(), false);
             case "force-open" -> breakerOf(guard).forceOpen();
             default -> breakerOf(guard).forceClosed();
+        }
+    }
+
+    private static void switchReplica(Guard guard, @Nullable String replica, boolean out) {
+        if (replica == null) {
+            throw refusal("Give the replica's address, such as 10.0.0.1:8080");
+        }
+        try {
+            if (out) {
+                guard.takeOut(replica);
+            } else {
+                guard.putBack(replica);
+            }
+        } catch (IllegalArgumentException e) {
+            throw refusal(String.valueOf(e.getMessage()));
         }
     }
 

@@ -23,17 +23,17 @@ final class BalancedRequests implements LoadBalancerRequestTransformer {
             org.springframework.http.HttpRequest request, ServiceInstance instance) {
         if (request instanceof HttpRequestWrapper balanced) {
             URI named = balanced.getRequest().getURI();
+            Proposal proposal = Proposal.take(instance);
             request.getAttributes()
-                    .put(
-                            GuardedRequest.Balanced.ATTRIBUTE,
-                            new GuardedRequest.Balanced(named, last -> next(named, last)));
+                    .put(GuardedRequest.Balanced.ATTRIBUTE, new GuardedRequest.Balanced(named, (first, isFirst) -> {
+                        ServiceInstance next = proposal != null
+                                ? proposal.forAttempt()
+                                : isFirst ? null : balancer.getObject().choose(named.getHost());
+                        return next == null || next.equals(instance)
+                                ? first
+                                : balancer.getObject().reconstructURI(next, first);
+                    }));
         }
         return request;
-    }
-
-    private URI next(URI named, URI last) {
-        LoadBalancerClient client = balancer.getObject();
-        ServiceInstance instance = client.choose(named.getHost());
-        return instance == null ? last : client.reconstructURI(instance, last);
     }
 }

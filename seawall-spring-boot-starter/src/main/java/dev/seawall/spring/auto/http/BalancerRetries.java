@@ -7,10 +7,11 @@ import org.springframework.beans.factory.BeanFactory;
 import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.cloud.client.loadbalancer.LoadBalancedRetryFactory;
 import org.springframework.cloud.client.loadbalancer.LoadBalancedRetryPolicy;
+import org.springframework.cloud.loadbalancer.support.LoadBalancerClientFactory;
 
 /**
  * Keeps the load balancer from retrying what a guard retries. It does so whenever Spring Retry is on the class path, which
- * would double both the attempts and the timeout.
+ * would double both the attempts and the timeout. A balancer that the application has chosen keeps its own failover.
  */
 final class BalancerRetries implements BeanPostProcessor {
     private static final Set<String> RETRIES =
@@ -33,6 +34,9 @@ final class BalancerRetries implements BeanPostProcessor {
             return result instanceof LoadBalancedRetryPolicy policy
                             && beans.getBean(HttpDependencies.class)
                                     .retriesCallsTo(String.valueOf(call.getArguments()[0]))
+                            && beans.getBean(LoadBalancerClientFactory.class)
+                                            .getInstance(String.valueOf(call.getArguments()[0]))
+                                    instanceof ReplicaBalancer
                     ? neverRetrying(policy)
                     : result;
         });

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.seawall.apache.internal.BuiltClients;
 import dev.seawall.http.internal.InterruptibleWait;
 import dev.seawall.http.internal.JdkFailures;
+import dev.seawall.http.internal.JdkHostHeader;
 import dev.seawall.http.internal.UrlConnections;
 import dev.seawall.internal.Urls;
 import dev.seawall.spi.http.HttpExchange;
@@ -14,12 +15,16 @@ import java.io.InputStream;
 import java.net.HttpURLConnection;
 import java.net.URL;
 import java.net.http.HttpClient;
+import java.net.http.HttpResponse;
 import org.apache.hc.core5.concurrent.Cancellable;
 import org.jspecify.annotations.Nullable;
+import org.springframework.http.HttpHeaders;
 import org.springframework.http.HttpMethod;
+import org.springframework.http.client.AbstractClientHttpRequestFactoryWrapper;
 import org.springframework.http.client.ClientHttpRequest;
 import org.springframework.http.client.ClientHttpRequestFactory;
 import org.springframework.http.client.ClientHttpResponse;
+import org.springframework.http.client.HttpComponentsClientHttpRequestFactory;
 import reactor.netty.Connection;
 
 /** Hands the requests of one Spring factory to the bridge of the library that sends them. */
@@ -28,11 +33,20 @@ final class ClientBridges {
             "a call may overrun its deadline, or a POST be sent twice. Use a version of Spring that Seawall supports, or open Spring's package to it.";
 
     private final ClientHttpRequestFactory factory;
+    private final boolean onApache;
     private final UrlConnections urlConnections = new UrlConnections();
     private volatile @Nullable Object preparedApacheClient;
 
     ClientBridges(ClientHttpRequestFactory factory) {
         this.factory = factory;
+        Object sender =
+                factory instanceof AbstractClientHttpRequestFactoryWrapper wrapper ? wrapper.getDelegate() : factory;
+        this.onApache = sender instanceof HttpComponentsClientHttpRequestFactory;
+    }
+
+    /** Whether the client can call a replica's IP address, and still check the server's name. */
+    boolean keepsNameInTls() {
+        return onApache;
     }
 
     /** Sends the request once. Spring's classes for the libraries are not public, so they are known by name. */
@@ -48,7 +62,10 @@ final class ClientBridges {
             }
             case "SimpleClientHttpRequest" -> response = onUrlConnection(request, sender, exchange);
             case "JdkClientHttpRequest" -> response = onJdkClient(request, sender, exchange);
-            default -> response = interruptibly(request, exchange); // Such as Jetty's and Reactor's clients.
+            default -> { // Such as Jetty's and Reactor's clients.
+                exchange.host().ifPresent(host -> request.getHeaders().set(HttpHeaders.HOST, host));
+                response = interruptibly(request, exchange);
+            }
         }
         // A response that buffers would first read the whole body, so an abort closes the body of the one under it.
         ClientHttpResponse raw = StoppableResponse.buffers(response)
@@ -158,8 +175,22 @@ final class ClientBridges {
 
     private static ClientHttpResponse onJdkClient(ClientHttpRequest request, Object sender, HttpExchange exchange)
             throws IOException {
+        exchange.host().ifPresent(host -> {
+            if (JdkHostHeader.CAN_BE_SET) {
+                request.getHeaders().set(HttpHeaders.HOST, host);
+            } else {
+                exchange.cannotSetHost(JdkHostHeader.PROPERTY);
+            }
+        });
         try {
-            return interruptibly(request, exchange);
+            ClientHttpResponse response = interruptibly(request, exchange);
+            if (response.getStatusCode().is5xxServerError()) { // only there does it matter, and reflection is slow
+                HttpResponse<?> own = Fields.valueOf(response, "response", HttpResponse.class);
+                if (own != null && own.previousResponse().isEmpty()) {
+                    exchange.wasSent();
+                }
+            }
+            return response;
         } catch (IOException | RuntimeException failure) {
             HttpClient client = Fields.expected(
                     sender,

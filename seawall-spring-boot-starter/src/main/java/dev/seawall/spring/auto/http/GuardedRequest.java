@@ -1,6 +1,7 @@
 package dev.seawall.spring.auto.http;
 
 import dev.seawall.CallTimeoutException;
+import dev.seawall.internal.Causes;
 import dev.seawall.spi.CallTrait;
 import dev.seawall.spi.http.BlockingRequest;
 import dev.seawall.spi.http.HttpExchange;
@@ -13,7 +14,7 @@ import java.net.URI;
 import java.net.http.HttpTimeoutException;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.function.UnaryOperator;
+import java.util.function.BiFunction;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpHeaders;
 import org.springframework.http.HttpMethod;
@@ -27,8 +28,8 @@ import org.springframework.util.FastByteArrayOutputStream;
 
 /** Collects a request, and hands it to the real factory once for each attempt. Its body is streamed as it would have been. */
 final class GuardedRequest extends AbstractClientHttpRequest implements StreamingHttpOutputMessage {
-    /** The URI with the service's name in it, and how to move a URI to another of its instances. */
-    record Balanced(URI named, UnaryOperator<URI> toNextInstance) {
+    /** The URI with the service's name in it, and how to move the balanced URI to the instance that an attempt is to call. */
+    record Balanced(URI named, BiFunction<URI, Boolean, URI> addressOfAttempt) {
         static final String ATTRIBUTE = Balanced.class.getName();
     }
 
@@ -41,16 +42,12 @@ final class GuardedRequest extends AbstractClientHttpRequest implements Streamin
     private @Nullable FastByteArrayOutputStream buffered;
     private volatile boolean bodyWasWritten;
 
-    /** The application's factory may rewrite the URI, and Apache's handlers recognise the guarded request by its path. */
-    private volatile URI sentTo;
-
     GuardedRequest(
             ClientHttpRequestFactory factory, ClientBridges bridges, GuardChooser guards, URI uri, HttpMethod method) {
         this.factory = factory;
         this.bridges = bridges;
         this.guards = guards;
         this.uri = uri;
-        this.sentTo = uri;
         this.method = method;
     }
 
@@ -136,27 +133,34 @@ final class GuardedRequest extends AbstractClientHttpRequest implements Streamin
         private final AtomicBoolean isFirst = new AtomicBoolean(true);
 
         Attempts(HttpGuard guard, @Nullable Balanced balanced) {
-            super(guard, method.name(), () -> sentTo, SpringHeaders.reader(getHeaders()), traitsFor(streamed));
+            super(
+                    guard,
+                    method.name(),
+                    () -> balanced == null ? uri : balanced.named(),
+                    SpringHeaders.reader(getHeaders()),
+                    traitsFor(streamed));
             this.balanced = balanced;
-            upload = streamed != null && !streamed.repeatable() && isIdempotent() ? new RecordedUpload() : null;
+            upload = streamed != null && !streamed.repeatable() && (needsBodyCopy() || balanced != null)
+                    ? new RecordedUpload()
+                    : null;
         }
 
-        /** This is the only place that gives an attempt its address. The load balancer has chosen the first one already. */
-        private URI nextAddress() {
-            return isFirst.getAndSet(false) || balanced == null
-                    ? uri
-                    : balanced.toNextInstance().apply(uri);
+        /** This is the only place that gives an attempt its address. */
+        private URI nextAddress(HttpExchange exchange) throws IOException {
+            return balanced == null
+                    ? exchange.replicaUrl(bridges.keepsNameInTls()).orElse(uri)
+                    : balanced.addressOfAttempt().apply(uri, isFirst.getAndSet(false));
         }
 
         @Override
         protected ClientHttpResponse send(HttpExchange exchange) throws IOException {
-            ClientHttpRequest request = copyFor(nextAddress(), exchange.headers(), upload);
-            sentTo = request.getURI();
+            ClientHttpRequest request = copyFor(nextAddress(exchange), exchange.headers(), upload);
+            exchange.isSentTo(request.getURI()); // the application's factory may have rewritten it
             try {
                 return new StoppableResponse(bridges.send(request, exchange), exchange);
             } catch (IOException failure) {
                 // Without a body, this cannot be told from a failure to follow the redirect that answered the request.
-                if (streamed != null && !bodyWasWritten && SpringHeaders.isFailureToConnect(failure)) {
+                if (streamed != null && !bodyWasWritten && Causes.isFailureToConnect(failure)) {
                     exchange.wasNeverSent();
                 }
                 throw failure;

@@ -11,6 +11,8 @@ import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.http.client.ClientHttpRequestFactoryBuilder;
 import org.springframework.cloud.client.loadbalancer.LoadBalancerClient;
 import org.springframework.cloud.client.loadbalancer.LoadBalancerRequestTransformer;
+import org.springframework.cloud.loadbalancer.annotation.LoadBalancerClientSpecification;
+import org.springframework.cloud.loadbalancer.support.LoadBalancerClientFactory;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.http.client.ClientHttpRequestFactory;
@@ -72,10 +74,22 @@ public final class HttpClientsConfiguration {
         BalancedRequests seawallBalancedRequests(ObjectProvider<LoadBalancerClient> balancer) {
             return new BalancedRequests(balancer);
         }
+    }
+
+    @Configuration(proxyBeanMethods = false)
+    @ConditionalOnClass(LoadBalancerClientFactory.class)
+    static final class SpringCloudLoadBalancer {
+        private SpringCloudLoadBalancer() {}
 
         @Bean
         static BeanPostProcessor seawallBalancerRetries(BeanFactory beans) {
             return new BalancerRetries(beans);
+        }
+
+        /** A name that begins with "default." reaches the context of every service. */
+        @Bean
+        static LoadBalancerClientSpecification seawallInEveryBalancer() {
+            return new LoadBalancerClientSpecification("default.seawall", new Class<?>[] {ReplicaBalancers.class});
         }
     }
 }

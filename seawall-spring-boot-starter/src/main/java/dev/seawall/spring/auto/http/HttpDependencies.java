@@ -1,5 +1,6 @@
 package dev.seawall.spring.auto.http;
 
+import dev.seawall.Guard;
 import dev.seawall.config.ConfigException;
 import dev.seawall.config.internal.model.Dependency;
 import dev.seawall.config.internal.model.Keys;
@@ -42,12 +43,27 @@ public final class HttpDependencies {
      */
     @Nullable
     public HttpGuard guardFor(URI uri, boolean isByName) throws IOException {
+        return guardOrReport(nameFor(uri, isByName), uri);
+    }
+
+    private @Nullable String nameFor(URI uri, boolean isByName) {
         String name = match(uri);
         if (name == null && isByName && uri.getHost() != null) {
             String named = dependencies.named(uri.getHost());
             name = named == null || dependencies.valuesAtTheStart(named).has(Keys.URL) ? null : named;
         }
-        return guardOrReport(name, uri);
+        return name;
+    }
+
+    /** Returns the guard that a request with a service's name in it will get, and reports nothing. */
+    @Nullable
+    Guard guardOfBalanced(URI named) {
+        String name = nameFor(named, true);
+        return name == null ? null : dependencies.guard(name);
+    }
+
+    boolean hasAny() {
+        return !dependencies.guards.service().dependencies().isEmpty();
     }
 
     /** The same for a client that has a name of its own, which counts before its URL. */

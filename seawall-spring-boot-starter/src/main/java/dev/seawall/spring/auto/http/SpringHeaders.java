@@ -1,13 +1,8 @@
 package dev.seawall.spring.auto.http;
 
-import dev.seawall.internal.Causes;
 import dev.seawall.spi.http.HeaderReader;
-import java.net.ConnectException;
-import java.net.UnknownHostException;
-import java.net.http.HttpConnectTimeoutException;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.stream.Stream;
 import org.springframework.http.HttpHeaders;
 
 /** What Spring's blocking and reactive clients share. */
@@ -25,10 +20,5 @@ final class SpringHeaders {
             });
             return found;
         };
-    }
-
-    static boolean isFailureToConnect(Throwable failure) {
-        return Stream.of(ConnectException.class, UnknownHostException.class, HttpConnectTimeoutException.class)
-                .anyMatch(type -> Causes.find(failure, type) != null);
     }
 }

@@ -1,10 +1,16 @@
 package dev.seawall.spring.auto.http;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.seawall.CallContext;
 import dev.seawall.Guard;
 import dev.seawall.GuardException;
 import dev.seawall.Operation;
 import dev.seawall.Registration;
+import dev.seawall.http.internal.JdkHostHeader;
+import dev.seawall.internal.Causes;
+import dev.seawall.internal.access.CoreAccess;
+import dev.seawall.internal.replica.ReplicaUse;
 import dev.seawall.reactor.GuardOperator;
 import dev.seawall.reactor.ReactorCallContext;
 import dev.seawall.spi.CallAdapter;
@@ -15,13 +21,17 @@ import dev.seawall.spi.http.HttpCall;
 import dev.seawall.spi.http.HttpGuard;
 import java.io.IOException;
 import java.net.SocketTimeoutException;
+import java.net.URI;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.io.buffer.DataBuffer;
 import org.springframework.core.io.buffer.DataBufferUtils;
+import org.springframework.http.HttpHeaders;
+import org.springframework.http.client.reactive.ClientHttpRequest;
 import org.springframework.web.reactive.function.BodyExtractors;
+import org.springframework.web.reactive.function.BodyInserter;
 import org.springframework.web.reactive.function.BodyInserters;
 import org.springframework.web.reactive.function.client.ClientRequest;
 import org.springframework.web.reactive.function.client.ClientResponse;
@@ -70,7 +80,10 @@ final class WebClientCall extends CallAdapter<Object> {
                         : new WebClientCall(
                                         request,
                                         next,
-                                        guard.begin(request.method().name(), SpringHeaders.reader(request.headers())))
+                                        guard.begin(
+                                                request.method().name(),
+                                                request::url,
+                                                SpringHeaders.reader(request.headers())))
                                 .through(guard);
             } catch (IOException refused) {
                 return Mono.error(failureOf(request, refused));
@@ -114,15 +127,26 @@ final class WebClientCall extends CallAdapter<Object> {
 
     private Flux<Object> attempt(CallContext context) {
         HttpAttempt attempt;
+        ReplicaUse replica;
         try (Registration attached = context.attach()) {
             attempt = call.beginAttempt();
+            replica = requireNonNull(CoreAccess.get().currentReplicaUse());
+        }
+        URI address;
+        try {
+            address = attempt.replicaUrl(false).orElse(request.url());
+        } catch (IOException noReplica) {
+            attempt.wasNeverSent();
+            return Flux.error(failureOf(request, noReplica));
         }
         AtomicReference<@Nullable ClientResponse> raw = new AtomicReference<>();
         // This is the only place that gives an attempt its address. A load balancer's filter may still replace it.
         ClientRequest copy = ClientRequest.from(request)
+                .url(address)
                 .attribute(RAW_RESPONSE, raw)
+                .attribute(ReplicaUse.class.getName(), replica) // for a load balancer, which may choose on any thread
                 .headers(headers -> attempt.headers().forEach(headers::set))
-                .body(body)
+                .body(attempt.host().isEmpty() ? body : withHost(attempt.host().get(), attempt))
                 .build();
         AtomicReference<@Nullable Flux<DataBuffer>> unread = new AtomicReference<>();
         return Mono.defer(() -> next.exchange(copy))
@@ -130,7 +154,7 @@ final class WebClientCall extends CallAdapter<Object> {
                     ClientResponse response = raw.get();
                     if (response != null) {
                         thrownForAResponse = Map.entry(failure, judge(response, attempt));
-                    } else if (!body.wasUsed() && SpringHeaders.isFailureToConnect(failure)) {
+                    } else if (!body.wasUsed() && Causes.isFailureToConnect(failure)) {
                         attempt.wasNeverSent();
                     }
                 })
@@ -144,6 +168,18 @@ final class WebClientCall extends CallAdapter<Object> {
                 .doOnCancel(() -> take(unread)
                         .subscribe(DataBufferUtils::release, ignored -> {})
                         .dispose());
+    }
+
+    /** Only the connector's own request shows which client it is. */
+    private BodyInserter<?, ClientHttpRequest> withHost(String host, HttpAttempt attempt) {
+        return (message, context) -> {
+            if (JdkHostHeader.CAN_BE_SET || !message.getClass().getSimpleName().equals("JdkClientHttpRequest")) {
+                message.getHeaders().set(HttpHeaders.HOST, host);
+            } else {
+                attempt.cannotSetHost(JdkHostHeader.PROPERTY);
+            }
+            return body.insert(message, context);
+        };
     }
 
     private static Flux<DataBuffer> take(AtomicReference<@Nullable Flux<DataBuffer>> unread) {
@@ -173,6 +209,11 @@ final class WebClientCall extends CallAdapter<Object> {
                         && !known.getValue().is(Verdict.SUCCESS)
                 ? known.getValue()
                 : HttpCall.judge(thrown);
+    }
+
+    @Override
+    public @Nullable String route() {
+        return call.route();
     }
 
     @Override

@@ -60,6 +60,7 @@ final class GuardedMethod {
     private final Dependencies dependencies;
     private final String dependency;
     private final Operation<Object> operation;
+    private final Operation<Object> inTransaction;
     private final ResultKind result;
     private final boolean suspends;
     private final boolean joinsTransactions;
@@ -87,7 +88,9 @@ final class GuardedMethod {
         this.method = declaration.method();
         this.dependencies = dependencies;
         this.dependency = dependency;
-        Operation.Builder<Object> builder = Operation.builder();
+        String route = method.getDeclaringClass().getSimpleName() + "." + method.getName();
+        Operation.Builder<Object> builder = Operation.builder().route(route);
+        inTransaction = OuterTransaction.once(route);
         operation = (guarded.idempotent() ? builder.idempotent(true) : builder).build();
         if ((method.getModifiers() & (Modifier.PRIVATE | Modifier.STATIC | Modifier.FINAL)) != 0) {
             throw refusal("a proxy cannot guard a private, static or final method");
@@ -195,7 +198,7 @@ final class GuardedMethod {
 
         return result.guard(
                 guardFor(invocation),
-                joinsTransactions && OuterTransaction.mayHideWrites() ? OuterTransaction.ONCE : operation,
+                joinsTransactions && OuterTransaction.mayHideWrites() ? inTransaction : operation,
                 () -> unchecked(attemptOf(invocation)::proceed),
                 fallbacks.isEmpty() ? null : fallback);
     }

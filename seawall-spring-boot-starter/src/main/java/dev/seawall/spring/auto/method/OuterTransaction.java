@@ -14,14 +14,21 @@ import org.springframework.util.ClassUtils;
 
 /** The transaction that is open when a guarded method is called. A second attempt would write in it a second time. */
 final class OuterTransaction {
+    private OuterTransaction() {}
+
     private static final boolean POSSIBLE = ClassUtils.isPresent(
             "org.springframework.transaction.support.TransactionSynchronizationManager",
             OuterTransaction.class.getClassLoader());
 
     /** The safe requests inside such a call do their own retrying. */
-    static final Operation<Object> ONCE = Operation.of(new CallbackAdapter<>(CallTrait.SINGLE_ATTEMPT));
-
-    private OuterTransaction() {}
+    static Operation<Object> once(String route) {
+        return Operation.of(new CallbackAdapter<>(CallTrait.SINGLE_ATTEMPT) {
+            @Override
+            public String route() {
+                return route;
+            }
+        });
+    }
 
     /** Whether the method would run in its caller's transaction. */
     static boolean canReach(Method method) {

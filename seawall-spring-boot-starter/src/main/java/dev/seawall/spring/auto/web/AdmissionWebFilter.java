@@ -59,10 +59,15 @@ final class AdmissionWebFilter implements WebFilter, Ordered {
                 () -> incoming.admitAsync(0),
                 place -> Mono.fromFuture(place, true)
                         .thenReturn(incoming)
-                        .onErrorResume(
-                                GuardException.class,
-                                refused -> answer(Refusal.ofAdmission(refused), exchange.getResponse())
-                                        .then(Mono.empty()))
+                        .onErrorResume(GuardException.class, refused -> {
+                            exchange.getResponse()
+                                    .getHeaders()
+                                    .set(
+                                            HeaderNames.REFUSED_METHOD,
+                                            exchange.getRequest().getMethod().name());
+                            return answer(Refusal.ofAdmission(refused), exchange.getResponse())
+                                    .then(Mono.empty());
+                        })
                         .flatMap(admitted -> serve(exchange, chain, admitted)),
                 place -> {
                     place.cancel(false);
@@ -76,6 +81,9 @@ final class AdmissionWebFilter implements WebFilter, Ordered {
         response.beforeCommit(() -> Mono.fromRunnable(() -> {
             if (incoming.forbidsRetry(statusOf(response))) {
                 response.getHeaders().set(HeaderNames.RETRY, HeaderNames.RETRY_NO);
+            }
+            if (response.getHeaders().getFirst(HeaderNames.REFUSED) != null) {
+                response.getHeaders().set(HeaderNames.REFUSED_METHOD, HeaderNames.NONE);
             }
         }));
         Mono<Void> handled = subscribedIn(context, Mono.defer(() -> chain.filter(exchange)))

@@ -37,7 +37,7 @@ import reactor.netty.http.client.HttpClient;
 /** The libraries under Spring's clients, built as a user would, with nothing of Seawall's in them. */
 @SuppressWarnings("ImmutableEnumChecker")
 enum SpringHost {
-    APACHE(COOKIES, BOUNDED_POOL),
+    APACHE(COOKIES, BOUNDED_POOL, ClientFeature.NAME_IN_TLS),
     JDK(HTTP_2, COOKIES, RESENDS_DROPPED_GET),
     URL_CONNECTION(RESENDS_DROPPED_GET, CLOSES_STALLED_BODY_LATE, SURVIVES_STALE_POST),
     REACTOR(UNCHECKED_EXCEPTIONS);

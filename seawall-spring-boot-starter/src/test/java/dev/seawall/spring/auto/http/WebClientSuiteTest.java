@@ -47,9 +47,9 @@ class WebClientSuiteTest extends HttpClientSuite {
         all.put("aStreamThatIsClosedEarlyOrNeverReadIsNotTheServersFailure", streamRules);
         if (host == SpringHost.JDK) {
             all.put("whatNoRepeatCanMendIsTriedOnceAndIsAnAnswer", "An authenticator that throws counts as a failure");
-            all.put(
-                    "aPostIsRetriedIfNoConnectionWasMadeUnlessThatFollowedARedirect",
-                    "The connector takes the body before it connects, so a POST is never known to be unsent");
+            String unknown = "The connector takes the body before it connects, so a POST is never known to be unsent";
+            all.put("aPostIsRetriedIfNoConnectionWasMadeUnlessThatFollowedARedirect", unknown);
+            all.put("aPostGoesOnFromADeadReplica", unknown);
         }
         return all;
     }
