@@ -21,6 +21,7 @@ import dev.seawall.Outcome;
 import dev.seawall.PerKey;
 import dev.seawall.Priority;
 import dev.seawall.RateLimit;
+import dev.seawall.Replicas;
 import dev.seawall.Retry;
 import dev.seawall.cache.LastGood;
 import dev.seawall.cache.Served;
@@ -190,6 +191,27 @@ class ManualExamplesTest {
                 .rateLimit(RateLimit.of(100, ofSeconds(1)).withMaxWait(ofMillis(200)))
                 .build();
         assertSameAsYaml("rate-limit", partner);
+        int tokens = 60;
+        String answer = partner.call(Operation.<String>builder().cost(tokens).build(), () -> fetch(sku));
+        assertThat(answer).isEqualTo("9 EUR");
+    }
+
+    private static String fetchFrom(URI replica, String sku) {
+        return replica + "/" + sku;
+    }
+
+    @Test
+    void replicas() throws IOException {
+        Guard pricing = Guard.standard("pricing")
+                .timeout(ofSeconds(1))
+                .replicas(Replicas.of("http://10.0.0.1:8080", "http://10.0.0.2:8080")
+                        .withStandby("https://pricing.eu.example")
+                        .forUrl("http://pricing:8080"))
+                .build();
+        String price = pricing.call(() -> fetchFrom(pricing.replica(), sku));
+
+        assertThat(price).matches("http://10.0.0.[12]:8080/kettle");
+        assertSameAsYaml("../replicas", pricing);
     }
 
     @Test

@@ -29,6 +29,7 @@ import dev.seawall.Priority;
 import dev.seawall.RateLimitedException;
 import dev.seawall.Registration;
 import dev.seawall.SwitchedOffException;
+import dev.seawall.Task;
 import dev.seawall.TimeSource;
 import dev.seawall.Work;
 import dev.seawall.spi.CallAdapter;
@@ -68,6 +69,7 @@ class PackagesTest {
             OverloadedException.class,
             RateLimitedException.class,
             SwitchedOffException.class,
+            Task.class,
             CallContext.class,
             CallTrait.class,
             CircuitBreaker.State.class,

@@ -38,7 +38,7 @@ public final class ReplicaUse {
     private final long start;
 
     /** Null, then the replica that counts this attempt, and in the end a marker. */
-    @SuppressWarnings("UnusedVariable") // through IN_FLIGHT
+    @SuppressWarnings("UnusedVariable") // read through IN_FLIGHT
     private volatile @Nullable Object inFlight;
 
     private @Nullable Choice choice;
@@ -94,12 +94,9 @@ public final class ReplicaUse {
     }
 
     private URI take(Listing listing, @Nullable Replica given) {
-        ReplicaUse earlier = trail.last;
+        ReplicaUse earlier = choice == null ? trail.last : giveUpOnChoice(choice);
         while (earlier != null && earlier.succeeded && earlier.choice != null) {
             earlier = earlier.choice.earlier;
-        }
-        if (choice != null) { // a balancer's own retry asks again, and only its first choice is followed up
-            return listing.choose(this, set.time, start).address;
         }
         Replica replica = given != null && earlier == null ? given : listing.choose(earlier, set.time, start);
         int depth = earlier == null || earlier.choice == null ? 0 : earlier.choice.depth + 1;
@@ -111,6 +108,17 @@ public final class ReplicaUse {
         }
         trail.last = this;
         return replica.address;
+    }
+
+    /** A balancer's own retry asks again within one attempt, which shows that its last choice has failed. */
+    private ReplicaUse giveUpOnChoice(Choice last) {
+        ReplicaUse before = new ReplicaUse(set, trail, start);
+        before.choice = last;
+        if (IN_FLIGHT.compareAndSet(this, last.replica, null)) {
+            before.inFlight = last.replica;
+            before.failed(false, false, () -> "the load balancer had to retry it");
+        }
+        return before;
     }
 
     /** Whether this attempt, or one before it, went to the replica. */
