@@ -105,6 +105,20 @@ class SlowingDownTest {
         });
     }
 
+    /** The server sheds nothing here, since the caller's own bulkhead keeps its queue short. */
+    @Test
+    void aFloodOfLesserCallsDoesNotKeepCriticalOnesOutOfTheStandardBulkhead() {
+        serve(standard(), request -> {
+            filledAt = Math.max(filledAt, client.seconds()) + 0.005;
+            return Reply.of(200, (long) (1000 * (filledAt - client.seconds())));
+        });
+
+        call(1000, 20);
+
+        assertThat(count("sent")).isBetween(3900, 4300);
+        assertThat(count("CRITICAL 200")).isGreaterThan((int) (0.96 * count("CRITICAL")));
+    }
+
     @Test
     void holdingBackEndsSoonAfterTheOverloadAndLeavesOtherRoutesAlone() {
         capacity = 100;

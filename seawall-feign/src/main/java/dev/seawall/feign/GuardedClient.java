@@ -16,6 +16,7 @@ import feign.Util;
 import java.io.IOException;
 import java.lang.System.Logger.Level;
 import java.net.URI;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -80,10 +81,15 @@ final class GuardedClient implements Client {
     }
 
     private static HeaderReader headersOf(Map<String, Collection<String>> headers) {
-        return name -> headers.entrySet().stream()
-                .filter(header -> name.equalsIgnoreCase(header.getKey()))
-                .flatMap(header -> header.getValue().stream())
-                .toList();
+        return name -> {
+            List<String> values = new ArrayList<>(0);
+            headers.forEach((key, own) -> {
+                if (name.equalsIgnoreCase(key)) {
+                    values.addAll(own);
+                }
+            });
+            return values;
+        };
     }
 
     private void checkJoined(HttpExchange exchange, boolean mustHaveTriedToSend) {

@@ -329,7 +329,7 @@ public final class Call implements BreakerState.Applicant {
     }
 
     private void enterCrowded(PermitPool crowded) {
-        hasSparePermit = hasSparePermit || crowded.tryAcquireSpare(routeName(), start);
+        hasSparePermit = hasSparePermit || crowded.tryAcquireSpare(routeName(), parent.priority(), start);
         if (hasSparePermit && routeCount == null) {
             routeCount = crowded.routes().add(routeName(), start);
         }

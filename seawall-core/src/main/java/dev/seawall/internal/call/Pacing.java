@@ -39,6 +39,8 @@ final class Pacing {
         Verdict verdict = outcome.verdict;
         if (verdict.is(Verdict.OVERLOADED) && !toldInside && listens(call)) {
             call.guard.backPressure.wasShed(call.routeName(), call.now());
+        } else if (!call.guard.backPressure.isIdle() && !toldInside && listens(call)) {
+            call.guard.backPressure.wasAccepted(call.routeName(), call.now());
         }
         RateWindow limit = call.settings.rateLimit() == null ? null : call.nearestRateLimit();
         if (limit == null || !limit.settings().learned() || toldInside || (call.isJoined() && !call.namesRoute())) {

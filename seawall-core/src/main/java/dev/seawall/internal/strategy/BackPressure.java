@@ -77,6 +77,13 @@ public final class BackPressure {
         }
     }
 
+    public void wasAccepted(String name, long now) {
+        Route route = routes.find(name, now);
+        if (route != null) {
+            route.wasAccepted();
+        }
+    }
+
     public List<PartReport> report(long now) {
         List<PartReport> held = new ArrayList<>();
         routes.forEach(now, (name, route) -> route.addIfHeld(name, now, held));
@@ -99,7 +106,7 @@ public final class BackPressure {
         private long periodBegan;
 
         @GuardedBy("this")
-        private int sent;
+        private int accepted;
 
         @GuardedBy("this")
         private int shed;
@@ -145,8 +152,12 @@ public final class BackPressure {
                 }
                 credit = Math.max(-3 * step, credit - 1);
             }
-            sent++;
             return true;
+        }
+
+        /** It is counted when it ends, as a refusal is. What is sent now may be shed only after a wait at the server. */
+        synchronized void wasAccepted() {
+            accepted++;
         }
 
         synchronized void wasShed(long now) {
@@ -157,12 +168,12 @@ public final class BackPressure {
         /** Returns whether it now holds calls back, or null if that has not changed. */
         synchronized @Nullable Boolean endPeriodIfDue(long now) {
             long took = now - periodBegan;
-            if (took < PERIOD_NANOS || (sent < FEWEST_ATTEMPTS && !(heldAny && shed == 0))) {
+            int ended = accepted + shed;
+            if (took < PERIOD_NANOS || (ended < FEWEST_ATTEMPTS && !(heldAny && shed == 0))) {
                 return null;
             }
             boolean held = pace > 0;
-            int accepted = Math.max(0, sent - shed);
-            double share = sent == 0 ? 1 : (double) accepted / sent;
+            double share = ended == 0 ? 1 : (double) accepted / ended;
             double acceptedRate = accepted * 1e9 / took;
             if (held) {
                 followServer(share, acceptedRate, now);
@@ -176,7 +187,7 @@ public final class BackPressure {
                 creditedAt = now;
             }
             periodBegan = now;
-            sent = 0;
+            accepted = 0;
             shed = 0;
             heldAny = false;
             return held == (pace > 0) ? null : !held;

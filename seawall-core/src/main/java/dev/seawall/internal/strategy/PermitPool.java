@@ -13,7 +13,7 @@ public final class PermitPool {
     /** For calls that always wait, such as a borrow from a connection pool, where no queue was set. */
     private static final int DEFAULT_QUEUE = 10_000;
 
-    /** {@code spare} is how many more permits there are for the routes that another has crowded out. */
+    /** {@code spare} is how many more permits there are for important calls, and for the routes that another has crowded out. */
     public record Settings(int limit, boolean threads, int queue, long maxWait, int spare) {}
 
     /** A place in the queue. */
@@ -106,9 +106,10 @@ public final class PermitPool {
         return made;
     }
 
-    public boolean tryAcquireSpare(String route, long now) {
+    public boolean tryAcquireSpare(String route, Priority priority, long now) {
         Settings own = settings();
-        return routes().isCrowdedOut(route, own.limit, now) && take(own.limit + own.spare);
+        boolean deserves = priority.compareTo(Priority.NORMAL) < 0 || routes().isCrowdedOut(route, own.limit, now);
+        return deserves && take(own.limit + own.spare);
     }
 
     private boolean take() {
