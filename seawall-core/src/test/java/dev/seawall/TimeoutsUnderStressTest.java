@@ -122,8 +122,10 @@ class TimeoutsUnderStressTest {
 
         public static void main(String[] arguments) throws Exception {
             Bulkhead bulkhead = Bulkhead.of(10);
+            // Long enough to fill the heap on a busy machine. A timeout that fires meanwhile may itself run out of
+            // memory.
             Guard guard = Guard.builder("full")
-                    .timeout(ofSeconds(1))
+                    .timeout(ofSeconds(5))
                     .bulkhead(bulkhead)
                     .abandonGrace(Duration.ZERO)
                     .build();
@@ -147,10 +149,11 @@ class TimeoutsUnderStressTest {
                     FullHeap::nameOf);
             CompletableFuture<String> blocking = CompletableFuture.supplyAsync(sleep, task -> new Thread(task).start());
             CompletableFuture<String> async = guard.callAsync(CompletableFuture::new, FullHeap::nameOf);
+            long overdue = System.nanoTime() + ofSeconds(5).plusMillis(400).toNanos();
             Thread.sleep(200);
 
             fillTheHeap();
-            Thread.sleep(1200);
+            Thread.sleep(Math.max(400, (overdue - System.nanoTime()) / 1_000_000));
             ballast = null;
 
             System.out.println("blocking: "
@@ -158,7 +161,13 @@ class TimeoutsUnderStressTest {
             System.out.println(
                     "async: " + async.completeOnTimeout("stuck", 5, SECONDS).join());
             System.out.println("later: "
-                    + CompletableFuture.supplyAsync(sleep)
+                    + CompletableFuture.supplyAsync(() -> {
+                                try (Registration soon = CallContext.current()
+                                        .withTimeout(ofMillis(200))
+                                        .attach()) {
+                                    return sleep.get();
+                                }
+                            })
                             .completeOnTimeout("stuck", 5, SECONDS)
                             .join());
             System.out.println("permits: " + bulkhead.inUse());

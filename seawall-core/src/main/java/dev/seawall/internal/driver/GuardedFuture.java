@@ -4,6 +4,7 @@ import dev.seawall.Fallback;
 import dev.seawall.Work;
 import dev.seawall.internal.CarriedContext;
 import dev.seawall.internal.ContextualFuture;
+import dev.seawall.internal.Heap;
 import dev.seawall.internal.call.AttemptState;
 import dev.seawall.internal.call.Call;
 import dev.seawall.internal.call.CallOutcome;
@@ -53,16 +54,21 @@ public final class GuardedFuture<T extends @Nullable Object> extends ContextualF
         CarriedContext caller = launcher.caller;
         GuardedFuture<T> future = new GuardedFuture<>(caller);
         AsyncDriver driver = new AsyncDriver(call, launcher, future::isDone, (outcome, result) -> {
-            if (fallbackReturnsStage && fallback != null && outcome.getsFallback() && !future.isDone()) {
-                caller.run(() -> future.stopWith(FallbackRunner.runAsync(
-                        call,
-                        outcome,
-                        result,
-                        fallback,
-                        recovered -> caller.run(() -> future.deliver(call, recovered)))));
-            } else {
-                caller.run(() -> future.deliver(
-                        call, FallbackRunner.resultOf(call, outcome, result, future.isDone() ? null : fallback)));
+            try {
+                if (fallbackReturnsStage && fallback != null && outcome.getsFallback() && !future.isDone()) {
+                    caller.run(() -> future.stopWith(FallbackRunner.runAsync(
+                            call,
+                            outcome,
+                            result,
+                            fallback,
+                            recovered -> caller.run(() -> future.deliver(call, recovered)))));
+                } else {
+                    caller.run(() -> future.deliver(
+                            call, FallbackRunner.resultOf(call, outcome, result, future.isDone() ? null : fallback)));
+                }
+            } catch (OutOfMemoryError full) { // the call is over, so nothing else would ever complete its future
+                Heap.awaitSteadyRoom();
+                future.completeExceptionally(full);
             }
         });
         driver.joinsAnother = enclosingAttempt != null;
