@@ -258,6 +258,7 @@ public abstract class DeadlineTests extends RetryTests {
         time.advance(ofMinutes(21));
         assertTimedOut(reading);
         assertThat(lastHeader("Seawall-Timeout-Ms")).isNull();
+        eventually(() -> !guard.stats().recentFailures().isEmpty()); // the reader is woken before that is recorded
         assertThat(guard.stats().recentFailures()).singleElement().asString().contains("stream idle timeout");
     }
 
