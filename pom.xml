@@ -42,6 +42,7 @@
     <module>examples/demo</module>
     <module>examples/tutorial</module>
     <module>benchmarks</module>
+    <module>benchmarks-spring</module>
     <module>project-tests</module>
   </modules>
 

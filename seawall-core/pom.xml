@@ -87,8 +87,8 @@
       <id>mutation</id>
       <properties>
         <excludedGroups>stress,long</excludedGroups>
-        <targetClasses>dev.seawall.internal.call.*,dev.seawall.internal.strategy.*,dev.seawall.internal.driver.FallbackRunner</targetClasses>
-        <targetTests>dev.seawall.*ScenariosTest,dev.seawall.NestedGuardsTest,dev.seawall.HalfOpenNestingTest,dev.seawall.AdapterContractTest,dev.seawall.KeyedGuardTest,dev.seawall.AsyncFallbackTest,dev.seawall.internal.strategy.ReferencePropertiesTest</targetTests>
+        <targetClasses>dev.seawall.internal.call.*,dev.seawall.internal.shed.*,dev.seawall.internal.strategy.*,dev.seawall.internal.driver.FallbackRunner</targetClasses>
+        <targetTests>dev.seawall.*ScenariosTest,dev.seawall.shed.*Test,dev.seawall.internal.shed.*Test,dev.seawall.NestedGuardsTest,dev.seawall.HalfOpenNestingTest,dev.seawall.AdapterContractTest,dev.seawall.KeyedGuardTest,dev.seawall.AsyncFallbackTest,dev.seawall.internal.strategy.ReferencePropertiesTest</targetTests>
       </properties>
       <build>
         <plugins>

@@ -102,7 +102,7 @@ public final class CallContext {
 
     /** Returns the time left, zero once the deadline has passed, or empty if there is no deadline. */
     public Optional<Duration> remaining() {
-        return state.deadline == NEVER ? Optional.empty() : Optional.of(Duration.ofNanos(state.remainingNanos()));
+        return !state.hasDeadline() ? Optional.empty() : Optional.of(Duration.ofNanos(state.remainingNanos()));
     }
 
     /** Returns whether there is a deadline and it has passed. */
@@ -150,7 +150,7 @@ public final class CallContext {
 
     @Override
     public String toString() {
-        String left = state.deadline == NEVER ? "no deadline" : Nanos.describe(state.remainingNanos()) + " left";
+        String left = !state.hasDeadline() ? "no deadline" : Nanos.describe(state.remainingNanos()) + " left";
         return "CallContext[" + left + ", " + priority() + "]";
     }
 }

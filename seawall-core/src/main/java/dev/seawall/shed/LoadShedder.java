@@ -17,6 +17,7 @@ import java.util.Optional;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
+import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -28,8 +29,8 @@ import org.jspecify.annotations.Nullable;
  * Receipt receipt = api.call(Priority.CRITICAL, () -> pay(order));
  * }</pre>
  *
- * <p>It refuses nothing until it has evidence of harm: calls queue for something and would miss their deadlines, or a
- * server's threads or cores run short. Calls over the limit that it then finds wait briefly. A freed place goes to the
+ * <p>It refuses nothing until it has evidence of harm: calls wait for a thread, a core or something
+ * that they share, and would miss their deadlines. Calls over the limit that it then finds wait briefly. A freed place goes to the
  * most important waiter, and never to one whose {@link CallContext} deadline has passed. A shedder does not stop a call
  * that it has admitted; guards inside the call do.
  * Admit each request once, at the edge: a nested call takes a second place.
@@ -145,11 +146,20 @@ public final class LoadShedder {
      * For an adapter of a server: waits for a place for a request with this context, and throws, as {@link #call} does. The
      * adapter attaches the context itself, and must give the place back.
      *
-     * @param route names the kind of request, with no ids in it; the shedder keeps figures for up to 1,024 at a time
+     * @param route names the kind of request, with no ids in it; the shedder keeps figures for the 8,192 that were asked for last
      * @param serverThreads the size of the pool that this thread is from, or 0 if it is from none; a virtual thread is not
      */
     public Admission admit(CallContext context, String route, int serverThreads) {
         return engine.admit(context, route, serverThreads);
+    }
+
+    /**
+     * For an adapter of a server: names the executor whose queue requests wait in before they are admitted. While half of its
+     * threads are taken, the shedder gives it a few empty tasks, and sees how long they wait. Without this, it takes a
+     * request to have waited for as long as nearly all the threads have been taken.
+     */
+    public void watchQueueOf(Executor serverThreads) {
+        engine.queue.threads.watch(Objects.requireNonNull(serverThreads, "serverThreads"));
     }
 
     /** Like {@link #admit}, without blocking: a refusal arrives through the future. Cancelling it withdraws the request. */
@@ -169,7 +179,7 @@ public final class LoadShedder {
         private final String name;
         private int minLimit = 1;
         private int maxLimit = 10_000;
-        private int maxQueued = 1_000;
+        private int maxQueued = 10_000;
         private long maxWait = ShedderSettings.AUTOMATIC;
         private TimeSource time = TimeSource.system();
 
@@ -190,17 +200,15 @@ public final class LoadShedder {
             return limitBetween(Require.between(1, MOST, limit, "fixedLimit"), limit);
         }
 
-        /** Lets at most this many calls wait, by default 1,000; fewer do when fewer could be served in time. */
+        /** Lets at most this many calls wait in one queue, by default 10,000. */
         public Builder maxQueued(int calls) {
             maxQueued = Require.between(0, MOST, calls, "maxQueued");
             return this;
         }
 
         /**
-         * Lets a call wait at most this long for a place, or less if its deadline is near. By default a call waits as long
-         * as its caller would, until one has had to be shed. From then on it waits twice the mean latency, from 100 ms to
-         * 5 s. A {@link Priority#CRITICAL} call keeps the long wait until one of its own priority has been shed, and then waits
-         * half as long again as the others.
+         * Lets a call wait at most this long for a place, or less if its deadline is near. By default a call waits for as long
+         * as it could still be answered in time, and for a quarter of that once calls like it are being shed.
          */
         public Builder maxWait(Duration wait) {
             maxWait = Require.notNegative(wait, "maxWait");

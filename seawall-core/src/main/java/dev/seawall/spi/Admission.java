@@ -5,12 +5,18 @@ public interface Admission {
     /** The call goes on, but has given the server's thread back. */
     void leftThread();
 
-    /** Ends it: the call did its work, late or not, so its latency says how loaded the service is. */
+    /**
+     * The first byte of the response has gone out, so the time that the rest takes says nothing of the service's load. The
+     * call gives its place up as soon as it holds no thread.
+     */
+    default void responseBegan() {}
+
+    /** Ends it: the call was answered, late or not and whatever its status, so its latency says how loaded the service is. */
     void succeeded();
 
     /** Ends it: the call failed for lack of time. */
     void timedOut();
 
-    /** Ends it: the call failed or was cancelled, so its latency says nothing. */
+    /** Ends it: the call was cancelled, so its latency says nothing. */
     void ignore();
 }

@@ -50,8 +50,7 @@ final class StreamLease {
         this.owner = owner;
         this.stream = stream;
         this.call = owner.call;
-        this.deadline =
-                limits.time.equals(call.guard.time) ? limits.deadline : limits.deadlineOn(call.guard.time, call.now());
+        this.deadline = limits.deadlineOn(call.guard.time, limits.time.equals(call.guard.time) ? 0 : call.now());
     }
 
     void hold(Lease granted) {

@@ -95,7 +95,7 @@ class LoadShedderTest {
     void aStandingQueueServesItsNewestAndLesserCallsAreRefusedAtOnce() {
         LoadShedder shedder = full();
         CompletableFuture<Boolean> oldest = submit(shedder, NORMAL, "oldest");
-        time.advance(ofMillis(60));
+        time.advance(ofMillis(160));
         submit(shedder, NORMAL, "older");
         submit(shedder, NORMAL, "newest");
         time.advance(ofMillis(40));

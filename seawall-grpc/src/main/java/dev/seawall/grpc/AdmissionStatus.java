@@ -54,6 +54,11 @@ final class AdmissionStatus {
 
     /** Returns an HTTP status that means the same to admission: a success, a timeout or another failure. */
     static int httpStatusOf(Status status) {
-        return status.isOk() ? 200 : status.getCode() == Status.Code.DEADLINE_EXCEEDED ? 504 : 500;
+        return switch (status.getCode()) {
+            case OK -> 200;
+            case CANCELLED -> 499;
+            case DEADLINE_EXCEEDED -> 504;
+            default -> 500;
+        };
     }
 }

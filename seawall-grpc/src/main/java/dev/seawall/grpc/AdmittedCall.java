@@ -8,6 +8,7 @@ import dev.seawall.spi.server.Refusal;
 import io.grpc.Context;
 import io.grpc.ForwardingServerCall;
 import io.grpc.Metadata;
+import io.grpc.MethodDescriptor;
 import io.grpc.ServerCall;
 import io.grpc.Status;
 import java.util.concurrent.CancellationException;
@@ -76,6 +77,9 @@ final class AdmittedCall<Q, R> extends ForwardingServerCall.SimpleForwardingServ
     public void sendHeaders(Metadata headers) {
         if (!takenOver) {
             sentHeaders = true;
+            if (getMethodDescriptor().getType() != MethodDescriptor.MethodType.UNARY) {
+                incoming.responseBegan();
+            }
             super.sendHeaders(headers);
         }
     }

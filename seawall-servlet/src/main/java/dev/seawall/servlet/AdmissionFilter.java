@@ -21,8 +21,10 @@ import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.CancellationException;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -41,13 +43,21 @@ public final class AdmissionFilter implements Filter {
     private final AdmissionRules<HttpServletRequest> rules;
     private final @Nullable Health health;
 
-    /** Zero until the first request, if the container has to be asked. */
+    private final LoadShedder shedder;
+    private final Filter aroundRefusals;
+    private final int declaredThreads;
+    /** Whether each servlet, by its name, is the one for probes. The container is slow to say. */
+    private final Map<String, Boolean> probeServlets = new ConcurrentHashMap<>();
+
+    /** Zero until the first request, which the container can be found from. */
     private volatile int serverThreads;
 
     private AdmissionFilter(Builder builder) {
         this.rules = builder.rules.build();
         this.health = builder.health;
-        this.serverThreads = builder.serverThreads;
+        this.shedder = builder.shedder;
+        this.aroundRefusals = builder.aroundRefusals;
+        this.declaredThreads = builder.serverThreads;
     }
 
     /** Starts a filter that admits requests through {@code shedder}. */
@@ -77,11 +87,13 @@ public final class AdmissionFilter implements Filter {
         chain.doFilter(anyRequest, anyResponse);
     }
 
-    private static boolean isProbe(HttpServletRequest request) {
+    private boolean isProbe(HttpServletRequest request) {
         String name = request.getHttpServletMapping().getServletName();
-        ServletRegistration servlet =
-                name == null ? null : request.getServletContext().getServletRegistration(name);
-        return servlet != null && ProbeServlet.class.getName().equals(servlet.getClassName());
+        return name != null
+                && probeServlets.computeIfAbsent(name, first -> {
+                    ServletRegistration servlet = request.getServletContext().getServletRegistration(name);
+                    return servlet != null && ProbeServlet.class.getName().equals(servlet.getClassName());
+                });
     }
 
     /** The path as the container decoded and normalized it, so that another spelling cannot borrow a priority. */
@@ -101,7 +113,7 @@ public final class AdmissionFilter implements Filter {
         }
         boolean isDispatched = false;
         try {
-            if (admit(incoming, request.getMethod(), response)) {
+            if (admit(incoming, request, response)) {
                 AdmittedRequest admittedRequest = new AdmittedRequest(incoming, response);
                 request.setAttribute(ADMITTED, admittedRequest);
                 isDispatched = true;
@@ -116,19 +128,22 @@ public final class AdmissionFilter implements Filter {
 
     private synchronized void askForThreads(HttpServletRequest request) {
         if (serverThreads == 0) {
-            serverThreads = ContainerThreads.countFor(request);
+            serverThreads = ContainerThreads.watch(request, shedder, declaredThreads);
         }
     }
 
     /** Returns false once the request's refusal has been sent. */
-    private boolean admit(IncomingRequest incoming, String method, HttpServletResponse response) throws IOException {
+    private boolean admit(IncomingRequest incoming, HttpServletRequest request, HttpServletResponse response)
+            throws IOException, ServletException {
         try {
             incoming.admit(serverThreads);
             return true;
         } catch (GuardException | CancellationException refused) {
             // An interrupt here is the container stopping. The request never started, so it is shed too.
-            response.setHeader(HeaderNames.REFUSED_METHOD, method);
-            ProblemResponses.send(Refusal.ofAdmission(refused), response);
+            aroundRefusals.doFilter(request, response, (sameRequest, sameResponse) -> {
+                response.setHeader(HeaderNames.REFUSED_METHOD, request.getMethod());
+                ProblemResponses.send(Refusal.ofAdmission(refused), response);
+            });
             return false;
         }
     }
@@ -145,7 +160,11 @@ public final class AdmissionFilter implements Filter {
         private @Nullable Health health;
         private int serverThreads;
 
+        private final LoadShedder shedder;
+        private Filter aroundRefusals = (request, response, refusal) -> refusal.doFilter(request, response);
+
         private Builder(LoadShedder shedder) {
+            this.shedder = shedder;
             rules = AdmissionRules.builder(shedder);
         }
 
@@ -203,6 +222,15 @@ public final class AdmissionFilter implements Filter {
          */
         public Builder trust(Predicate<HttpServletRequest> caller) {
             rules.trust(caller);
+            return this;
+        }
+
+        /**
+         * Sends each refusal through a filter that would otherwise come later, such as the application's CORS filter. A
+         * browser can then read the refusal. Keep it quick: it runs while the server is overloaded.
+         */
+        public Builder aroundRefusals(Filter filter) {
+            aroundRefusals = Objects.requireNonNull(filter, "aroundRefusals");
             return this;
         }
 

@@ -11,16 +11,20 @@ import jakarta.servlet.ServletRequest;
 import jakarta.servlet.ServletResponse;
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicBoolean;
 
 /**
  * One {@code startAsync} of an admitted request. It carries the call context to the container's threads, ends at the
- * deadline, and knows whether the application has answered, which containers do not tell alike.
+ * deadline unless its response has begun, and knows whether the application has answered, which containers do not tell alike.
  */
 final class AdmittedAsyncContext implements AsyncContext {
     private final AsyncContext container;
     private final ServletResponse response;
     private final AdmittedRequest admittedRequest;
+    private final List<ListenerAdapter> listeners = new CopyOnWriteArrayList<>();
+    private final AtomicBoolean timedOut = new AtomicBoolean();
     private volatile boolean answered;
 
     AdmittedAsyncContext(AsyncContext container, ServletResponse response, AdmittedRequest admittedRequest) {
@@ -37,17 +41,53 @@ final class AdmittedAsyncContext implements AsyncContext {
     void onDispatchEnd() {
         try {
             container.addListener(new CompletionListener());
-            admittedRequest
-                    .incoming
-                    .context()
-                    .remaining()
-                    .map(Duration::toMillis)
-                    .ifPresent(left -> {
-                        long own = container.getTimeout();
-                        container.setTimeout(own > 0 ? Math.min(own, left + 1) : left + 1);
-                    });
+            admittedRequest.atDeadline(this::timeOutUnlessBegun);
         } catch (IllegalStateException alreadyComplete) {
             admittedRequest.finish();
+        }
+    }
+
+    /** The container's own timeout will not do for the deadline: it could not be taken back once a stream has begun. */
+    private void timeOutUnlessBegun() {
+        try {
+            if (isUnanswered()) {
+                container.start(this::timeOut);
+            }
+        } catch (IllegalStateException justCompleted) {
+            // The request needs no timeout any more.
+        }
+    }
+
+    private boolean isUnanswered() {
+        return !answered
+                && !admittedRequest.isFinished()
+                && admittedRequest.incoming.context().isExpired()
+                && !response.isCommitted();
+    }
+
+    private void timeOut() {
+        if (!isUnanswered() || timedOut.getAndSet(true)) {
+            return;
+        }
+        admittedRequest.incoming.onTimeout();
+        try {
+            try {
+                for (ListenerAdapter adapter : listeners) {
+                    adapter.listener.onTimeout(adapter.timeoutEvent);
+                }
+            } finally {
+                answerTimeout();
+            }
+        } catch (IOException unwritable) {
+            throw new UncheckedIOException(unwritable);
+        }
+    }
+
+    /** A body that has begun is left to the container: completing it would pass a part off as the whole. */
+    private void answerTimeout() throws IOException {
+        if (!answered && !admittedRequest.response.isCommitted()) {
+            ProblemResponses.replace(Refusal.OUT_OF_TIME, admittedRequest.response);
+            complete();
         }
     }
 
@@ -108,12 +148,18 @@ final class AdmittedAsyncContext implements AsyncContext {
 
     @Override
     public void addListener(AsyncListener listener) {
-        container.addListener(new ListenerAdapter(listener));
+        container.addListener(adapt(listener, new AsyncEvent(this)));
     }
 
     @Override
     public void addListener(AsyncListener listener, ServletRequest request, ServletResponse supplied) {
-        container.addListener(new ListenerAdapter(listener), request, supplied);
+        container.addListener(adapt(listener, new AsyncEvent(this, request, supplied)), request, supplied);
+    }
+
+    private ListenerAdapter adapt(AsyncListener listener, AsyncEvent timeoutEvent) {
+        ListenerAdapter adapter = new ListenerAdapter(listener, timeoutEvent);
+        listeners.add(adapter);
+        return adapter;
     }
 
     @Override
@@ -151,7 +197,10 @@ final class AdmittedAsyncContext implements AsyncContext {
     private final class ListenerAdapter implements AsyncListener {
         private final AsyncListener listener;
 
-        ListenerAdapter(AsyncListener listener) {
+        private final AsyncEvent timeoutEvent;
+
+        ListenerAdapter(AsyncListener listener, AsyncEvent timeoutEvent) {
+            this.timeoutEvent = timeoutEvent;
             this.listener = listener;
         }
 
@@ -170,7 +219,9 @@ final class AdmittedAsyncContext implements AsyncContext {
 
         @Override
         public void onTimeout(AsyncEvent event) throws IOException {
-            listener.onTimeout(ours(event));
+            if (!timedOut.get()) {
+                listener.onTimeout(ours(event));
+            }
         }
 
         @Override
@@ -193,17 +244,14 @@ final class AdmittedAsyncContext implements AsyncContext {
 
         @Override
         public void onTimeout(AsyncEvent event) throws IOException {
-            admittedRequest.incoming.onFailure(true);
-            // A body that has begun is left to the container: completing it would pass a part off as the whole.
-            if (!answered && !admittedRequest.response.isCommitted()) {
-                ProblemResponses.replace(Refusal.OUT_OF_TIME, admittedRequest.response);
-                complete();
+            if (!timedOut.getAndSet(true)) {
+                admittedRequest.incoming.onTimeout();
+                answerTimeout();
             }
         }
 
         @Override
         public void onError(AsyncEvent event) {
-            admittedRequest.incoming.onFailure(false);
             admittedRequest.finish();
         }
 

@@ -1,6 +1,7 @@
 package dev.seawall.servlet;
 
 import dev.seawall.Registration;
+import dev.seawall.TimeSource;
 import dev.seawall.spi.server.IncomingRequest;
 import dev.seawall.spi.server.Refusal;
 import jakarta.servlet.FilterChain;
@@ -14,12 +15,14 @@ import org.jspecify.annotations.Nullable;
 /** One admitted request, from its first dispatch until its response is complete. */
 final class AdmittedRequest {
     final IncomingRequest incoming;
-    final RetryHeaderResponse response;
+    final AdmittedResponse response;
     private volatile @Nullable AdmittedAsyncContext cycle;
+    private volatile Registration deadlineTimer = () -> {};
+    private volatile boolean finished;
 
     AdmittedRequest(IncomingRequest incoming, HttpServletResponse response) {
         this.incoming = incoming;
-        this.response = new RetryHeaderResponse(response, incoming);
+        this.response = new AdmittedResponse(response, incoming);
     }
 
     /** Runs the request's first dispatch, or an asynchronous one. */
@@ -53,6 +56,22 @@ final class AdmittedRequest {
         cycle = started;
     }
 
+    /** Runs the task at the request's deadline, in place of any earlier task. */
+    void atDeadline(Runnable task) {
+        deadlineTimer.close();
+        incoming.context().remaining().ifPresent(left -> {
+            TimeSource time = TimeSource.system();
+            deadlineTimer = time.runAt(time.nanoTime() + left.toNanos(), task);
+        });
+        if (finished) { // it may have finished before there was a timer to close
+            deadlineTimer.close();
+        }
+    }
+
+    boolean isFinished() {
+        return finished;
+    }
+
     /** Turns a guard's exception into a response. Returns false for what the container must deal with. */
     boolean answer(Throwable thrown) throws IOException {
         Refusal refusal = incoming.onThrown(thrown);
@@ -66,6 +85,8 @@ final class AdmittedRequest {
 
     /** Gives the request's place back. Later calls do nothing. */
     void finish() {
+        finished = true;
+        deadlineTimer.close();
         try {
             incoming.releasePlace(response.getStatus());
         } finally {

@@ -2,22 +2,36 @@ package dev.seawall.servlet;
 
 import dev.seawall.internal.Logs;
 import dev.seawall.internal.VirtualThreads;
+import dev.seawall.shed.LoadShedder;
 import jakarta.servlet.http.HttpServletRequest;
 import java.lang.System.Logger.Level;
+import java.util.concurrent.Executor;
+import org.jspecify.annotations.Nullable;
 
-/** Asks the container how many threads it has for requests. The Servlet API cannot say. */
+/** Asks the container for its pool of threads, and how many of them are for requests. The Servlet API cannot say. */
 final class ContainerThreads {
     private static final System.Logger LOG = Logs.named("dev.seawall.servlet");
     private static final int USUAL = 200;
 
     private ContainerThreads() {}
 
-    static int countFor(HttpServletRequest request) {
-        int count = 0;
+    /** Returns the count, and has the shedder watch the pool's queue. {@code declared} is the user's count, or 0. */
+    static int watch(HttpServletRequest request, LoadShedder shedder, int declared) {
+        int count = declared;
         Exception problem = null;
         try {
-            Object jettyPool = request.getServletContext().getAttribute("org.eclipse.jetty.server.Executor");
-            count = jettyPool == null ? ofTomcat(request) : ofJetty(jettyPool);
+            Object jettys = request.getServletContext().getAttribute("org.eclipse.jetty.server.Executor");
+            Object pool = jettys == null ? ofTomcat(request) : jettys;
+            if (pool instanceof Executor executor && !VirtualThreads.isVirtual(Thread.currentThread())) {
+                shedder.watchQueueOf(executor);
+                // Some of Jetty's threads only accept and select.
+                String size = jettys != null
+                        ? "getMaxAvailableThreads"
+                        : pool.getClass().getSimpleName().equals("ThreadPoolExecutor")
+                                ? "getMaximumPoolSize"
+                                : "getMaxThreads";
+                count = declared > 0 ? declared : (int) get(pool, size);
+            }
         } catch (ReflectiveOperationException | RuntimeException unknownKind) {
             problem = unknownKind;
         }
@@ -31,27 +45,17 @@ final class ContainerThreads {
         return count > 0 ? count : USUAL;
     }
 
-    /** Some of its threads only accept and select. */
-    private static int ofJetty(Object pool) throws ReflectiveOperationException {
-        return (int) get(pool, "getMaxAvailableThreads");
-    }
-
-    private static int ofTomcat(HttpServletRequest request) throws ReflectiveOperationException {
+    private static @Nullable Object ofTomcat(HttpServletRequest request) throws ReflectiveOperationException {
         Object resources = request.getServletContext().getAttribute("org.apache.catalina.resources");
         if (resources != null) {
             for (Object connector :
                     (Object[]) get(resources, "getContext", "getParent", "getParent", "getService", "findConnectors")) {
                 if (get(connector, "getLocalPort").equals(request.getLocalPort())) {
-                    Object pool = get(connector, "getProtocolHandler", "getExecutor");
-                    return (int) get(
-                            pool,
-                            pool.getClass().getSimpleName().equals("ThreadPoolExecutor")
-                                    ? "getMaximumPoolSize"
-                                    : "getMaxThreads");
+                    return get(connector, "getProtocolHandler", "getExecutor");
                 }
             }
         }
-        return 0;
+        return null;
     }
 
     private static Object get(Object start, String... getters) throws ReflectiveOperationException {

@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import dev.seawall.CallContext;
+import dev.seawall.Guard;
 import dev.seawall.OverloadedException;
 import dev.seawall.Priority;
 import dev.seawall.lifecycle.Health;
@@ -117,7 +118,7 @@ class AdmissionFilterTest {
 
     @Test
     void itAsksTheContainerForItsThreads() throws Exception {
-        start(filter(), (request, response) -> response.getWriter().print(ContainerThreads.countFor(request)));
+        start(filter(), (request, response) -> response.getWriter().print(ContainerThreads.watch(request, shedder, 0)));
 
         assertThat(CLIENT.send(HttpRequest.newBuilder(server.uri("/")).build(), BodyHandlers.ofString())
                         .body())
@@ -400,6 +401,81 @@ class AdmissionFilterTest {
             throw new OverloadedException("db");
         });
         assertThatThrownBy(() -> get("/")).hasCauseInstanceOf(IOException.class);
+    }
+
+    @Test
+    void aStreamOutlivesTheDeadlineOnceItHasBegunAndHoldsNoPlace() throws Exception {
+        CompletableFuture<AsyncContext> stream = new CompletableFuture<>();
+        start(filter().defaultDeadline(ofMillis(300)), (request, response) -> {
+            AsyncContext async = request.startAsync();
+            if (request.getRequestURI().equals("/events")) {
+                print(response, "first ");
+                response.getWriter().flush();
+                stream.complete(async);
+            }
+        });
+        CompletableFuture<HttpResponse<String>> events = send("/events");
+        AsyncContext async = stream.get();
+
+        for (int i = 0; i < 5; i++) { // Tomcat looks for timeouts once a second
+            assertProblem(get("/silent"), 504, "deadline");
+        }
+
+        await().until(() -> shedder.running() == 0);
+        assertThat(health.inFlight()).isPositive();
+        async.start(() -> {
+            print((HttpServletResponse) async.getResponse(), context());
+            async.complete();
+        });
+        assertThat(events.get().body()).isEqualTo("first NORMAL -1");
+    }
+
+    @Test
+    void aDownloadsGuardedCallsGoOnPastTheDeadline_butNotThoseOfAPageThatIsStillInItsBuffer() throws Exception {
+        Guard rows = Guard.builder("rows").timeout(ofMinutes(1)).build();
+        start(filter().defaultDeadline(ofMillis(200)), (request, response) -> {
+            long late = System.nanoTime() + ofMillis(200).toNanos();
+            response.getOutputStream().write(new byte[Integer.parseInt(request.getQueryString())]);
+            await().until(() -> System.nanoTime() > late);
+            response.getOutputStream().print(rows.call(() -> "the last row"));
+        });
+
+        assertThat(get("/?100000").body()).hasSize(100_012).endsWith("the last row");
+        assertProblem(get("/?10"), 504, "deadline");
+    }
+
+    @Test
+    void callersThatKeepEveryThreadBusyAreAllServed() throws Exception {
+        start(filter().defaultDeadline(ofSeconds(10)), (request, response) -> Thread.sleep(100));
+        List<CompletableFuture<HttpResponse<String>>> callers = Stream.generate(() -> {
+                    CompletableFuture<HttpResponse<String>> last = send("/");
+                    for (int i = 0; i < 5; i++) {
+                        last = last.thenCompose(answer -> send("/"));
+                    }
+                    return last;
+                })
+                .limit(3 * TestServer.THREADS)
+                .toList();
+
+        callers.forEach(CompletableFuture::join);
+        assertThat(shedder.admittedCount(Priority.NORMAL)).isEqualTo(6L * callers.size());
+    }
+
+    @Test
+    void aRequestThatHasSpentItsDeadlineInTheContainersQueueIsShed() throws Exception {
+        start(
+                filter().route("/slow", Priority.NORMAL, ofMinutes(1)).defaultDeadline(ofMillis(200)),
+                (request, response) -> Thread.sleep(request.getRequestURI().equals("/slow") ? 700 : 0));
+        assertThat(get("/slow").statusCode()).isEqualTo(200);
+        List<CompletableFuture<HttpResponse<String>>> hurried = new ArrayList<>();
+        for (int i = 0; i < 4 * TestServer.THREADS; i++) {
+            send("/slow");
+            hurried.add(send("/hurried"));
+        }
+
+        assertThat(hurried.stream().map(CompletableFuture::join))
+                .anySatisfy(answer -> assertProblem(answer, 503, "shed"));
+        assertThat(shedder.lastReason()).get().asString().contains("for a server thread");
     }
 
     @Test

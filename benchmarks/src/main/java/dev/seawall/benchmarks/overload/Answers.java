@@ -1,5 +1,6 @@
 package dev.seawall.benchmarks.overload;
 
+import dev.seawall.Priority;
 import dev.seawall.benchmarks.overload.Traffic.Request;
 import java.util.ArrayList;
 import java.util.List;
@@ -19,15 +20,19 @@ final class Answers {
     private double usefulWork;
     private long shed;
     private double slowest;
-    private double longestShortage;
 
     Answers(Traffic traffic, List<Request> offered) {
         this.traffic = traffic;
-        this.offered = offered;
+        this.offered = new ArrayList<>(offered);
     }
 
     String name() {
         return traffic.name();
+    }
+
+    /** Counts a request that was not drawn beforehand. */
+    synchronized void onOffered(Request request) {
+        offered.add(request);
     }
 
     synchronized void onShed() {
@@ -35,21 +40,24 @@ final class Answers {
     }
 
     synchronized void onAnswer(Request request, double at) {
-        slowest = Math.max(slowest, at - request.at());
-        if (at - request.at() <= traffic.patience()) {
+        double shareOfPatience = (at - request.at()) / traffic.patienceFor(request.page());
+        slowest = Math.max(slowest, shareOfPatience);
+        if (shareOfPatience <= 1) {
             served.add(request);
             usefulWork += request.page().pool() != Page.NO_POOL && at < traffic.seconds() ? request.cost() : 0;
         }
     }
 
-    /** Notes for how many seconds on end the server has had few threads free. */
-    synchronized void onShortOfThreads(double seconds) {
-        longestShortage = Math.max(longestShortage, seconds);
+    /** Whether every request was answered, with a fifth of its time to spare. */
+    synchronized boolean hadRoomToSpare() {
+        return served.size() == offered.size() && slowest <= 0.8;
     }
 
-    /** Whether every answer took at most half the time allowed, and threads were never short for long. */
-    synchronized boolean hadRoomToSpare() {
-        return slowest <= traffic.patience() / 2 && longestShortage <= Math.min(1, traffic.patience() / 4);
+    /** Returns how many requests of this priority, or a higher one, were answered in time. */
+    synchronized long servedDownTo(Priority lowest) {
+        return served.stream()
+                .filter(request -> request.page().priority().compareTo(lowest) <= 0)
+                .count();
     }
 
     synchronized long shed() {
@@ -99,8 +107,8 @@ final class Answers {
             // The ceiling itself would need all of the goodput.
             case GOODPUT ->
                 Map.of(
-                        "goodput of 95%",
-                        goodput() >= 0.95,
+                        "goodput of 97%",
+                        goodput() >= 0.97,
                         "99% of critical requests, or 95% of a lower ceiling",
                         servedOf(Page::critical) >= (criticalCeiling() < 1 ? 0.95 * criticalCeiling() : 0.99));
         };

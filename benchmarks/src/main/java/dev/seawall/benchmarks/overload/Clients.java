@@ -7,6 +7,7 @@ import java.net.HttpURLConnection;
 import java.net.Proxy;
 import java.net.URI;
 import java.util.List;
+import java.util.SplittableRandom;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Semaphore;
@@ -49,6 +50,13 @@ final class Clients implements AutoCloseable {
         Semaphore room = new Semaphore(atOnce);
         long start = System.nanoTime();
         long id = 100_000;
+        for (Page page : traffic.pages()) {
+            for (int caller = 0; caller < page.habits().callers(); caller++) {
+                room.acquire();
+                SplittableRandom random = new SplittableRandom(caller);
+                threads.execute(() -> keepAsking(page, random, start, answers, room));
+            }
+        }
         for (Request drawn : requests) {
             long due = start + (long) (drawn.at() * 1e9);
             while (onSchedule && System.nanoTime() < due) {
@@ -61,17 +69,10 @@ final class Clients implements AutoCloseable {
             }
             Request request =
                     onSchedule ? drawn : new Request((System.nanoTime() - start) / 1e9, drawn.page(), drawn.cost());
-            String path = PageServlet.pathOf(request, id++);
+            long own = id++;
             threads.execute(() -> {
                 try {
-                    int status = get(path);
-                    if (status == 200) {
-                        answers.onAnswer(request, (System.nanoTime() - start) / 1e9);
-                    } else if (status == 503) {
-                        answers.onShed();
-                    }
-                } catch (IOException gaveUp) {
-                    // It counts as offered and never answered.
+                    ask(request, own, start, answers);
                 } finally {
                     room.release();
                 }
@@ -83,11 +84,42 @@ final class Clients implements AutoCloseable {
         return answers;
     }
 
-    private int get(String path) throws IOException {
+    private void keepAsking(Page page, SplittableRandom random, long start, Answers answers, Semaphore room) {
+        try {
+            // The callers begin over a second, as a server's backlog of connections would otherwise overflow.
+            LockSupport.parkNanos(random.nextLong(1_000_000_000));
+            for (double at = 0; (at = (System.nanoTime() - start) / 1e9) < traffic.seconds(); ) {
+                Request request = new Request(at, page, page.drawCost(at, random));
+                answers.onOffered(request);
+                if (!ask(request, random.nextLong(100_000, 1_000_000), start, answers)) {
+                    LockSupport.parkNanos((long) (1e9 * Habits.PAUSE));
+                }
+            }
+        } finally {
+            room.release();
+        }
+    }
+
+    /** Returns whether the request was answered. */
+    private boolean ask(Request request, long id, long start, Answers answers) {
+        try {
+            int status = get(PageServlet.pathOf(request, id), (int) (1000 * traffic.patienceFor(request.page())));
+            if (status == 200) {
+                answers.onAnswer(request, (System.nanoTime() - start) / 1e9);
+            } else if (status == 503) {
+                answers.onShed();
+            }
+            return status == 200;
+        } catch (IOException gaveUp) {
+            return false;
+        }
+    }
+
+    private int get(String path, int timeoutMillis) throws IOException {
         HttpURLConnection connection = (HttpURLConnection)
                 URI.create("http://127.0.0.1:" + port + path).toURL().openConnection(Proxy.NO_PROXY);
-        connection.setConnectTimeout((int) (1000 * traffic.patience()));
-        connection.setReadTimeout((int) (1000 * traffic.patience()));
+        connection.setConnectTimeout(timeoutMillis);
+        connection.setReadTimeout(timeoutMillis);
         int status = connection.getResponseCode();
         try (InputStream body = status == 200 ? connection.getInputStream() : connection.getErrorStream()) {
             if (body != null) {

@@ -13,7 +13,7 @@ import org.eclipse.jetty.util.VirtualThreads;
 import org.eclipse.jetty.util.thread.QueuedThreadPool;
 
 /** A real server on loopback, with its default 200 threads. */
-enum Container {
+enum Container implements Host {
     JETTY,
     TOMCAT,
     /** Its handlers hold no thread. */
@@ -35,6 +35,11 @@ enum Container {
     /** Returns the threads that a simulation of it has, where 0 is no end of them. */
     int threads() {
         return this == JETTY || this == TOMCAT ? Traffic.SERVER_THREADS : 0;
+    }
+
+    @Override
+    public Running serve(Traffic traffic, Defence defence) throws Exception {
+        return defence.start(this, traffic);
     }
 
     Running start(ServletContainerInitializer application) throws Exception {

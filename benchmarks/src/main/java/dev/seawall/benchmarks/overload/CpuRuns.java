@@ -9,17 +9,22 @@ import java.io.InputStreamReader;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.logging.Level;
+import java.util.logging.Logger;
 
 /** Handlers that only compute, in a process that has one core to itself. The clients have another. */
 final class CpuRuns {
     private static final double LOAD = 3;
     private static final double COST = 0.020;
-    /** Cheap, so that the warm-up has many requests. */
-    private static final double WARM_UP_COST = 0.002;
+    /** About what a refusal costs the container. The warm-up uses it too, to have many requests. */
+    private static final double SMALL_COST = 0.002;
 
-    private static final int SECONDS = 30;
+    private static final int SECONDS = 20;
     private static final int WARM_UP_SECONDS = 12;
     private static final int BEST_RATE_SECONDS = 8;
+
+    /** Held, because the logging system forgets the level of a logger that nothing refers to. */
+    private static final Logger LOGS = Logger.getLogger("");
 
     private final Report report;
     private final Process server;
@@ -33,6 +38,7 @@ final class CpuRuns {
 
     /** The server's process: for each line, it replaces its server and prints the port. It ends with its input. */
     public static void main(String[] args) throws Exception {
+        LOGS.setLevel(Level.OFF);
         Computation.calibrate();
         AutoCloseable previous = () -> {};
         for (String line :
@@ -84,26 +90,31 @@ final class CpuRuns {
     }
 
     private void compare(Container container) throws Exception {
-        try (Clients warmUp = clients(container, Defence.SEAWALL, WARM_UP_COST, WARM_UP_SECONDS)) {
+        try (Clients warmUp = clients(container, Defence.SEAWALL, SMALL_COST, WARM_UP_SECONDS)) {
             warmUp.sendOnSchedule();
         }
+        compare(container, COST, 0.9);
+        compare(container, SMALL_COST, 0.8);
+    }
+
+    private void compare(Container container, double cost, double leastOfBest) throws Exception {
 
         double best;
-        try (Clients steady = clients(container, Defence.NONE, COST, BEST_RATE_SECONDS)) {
+        try (Clients steady = clients(container, Defence.NONE, cost, BEST_RATE_SECONDS)) {
             best = steady.bestGoodput();
         }
         for (Defence defence : Defence.values()) {
-            try (Clients clients = clients(container, defence, COST, SECONDS)) {
+            try (Clients clients = clients(container, defence, cost, SECONDS)) {
                 Answers answers = clients.sendOnSchedule();
                 List<String> missed = new ArrayList<>();
-                if (answers.goodput() < 0.9 * best) {
-                    missed.add("90% of the best rate");
+                if (answers.goodput() < leastOfBest * best) {
+                    missed.add(Math.round(100 * leastOfBest) + "% of the best rate");
                 }
                 if (answers.servedOf(Page::critical) < 0.99) {
                     missed.add("99% of critical requests");
                 }
                 report.row(
-                        TrafficCases.cpuBound(COST, LOAD, SECONDS),
+                        TrafficCases.cpuBound(cost, LOAD, SECONDS),
                         container.name(),
                         defence,
                         String.format(

@@ -13,6 +13,7 @@ import jakarta.servlet.FilterRegistration;
 import jakarta.servlet.ServletRegistration;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
+import java.time.Duration;
 import java.util.EnumSet;
 import java.util.concurrent.CompletableFuture;
 
@@ -39,7 +40,7 @@ enum Defence {
                 : asFilter(
                         traffic,
                         simulated(traffic, container.threads())
-                                .create(traffic, container.threads(), TimeSource.system()));
+                                .create(traffic, container.threads(), Runnable::run, TimeSource.system()));
         Container.Running running = container.start((classes, context) -> {
             if (this != NONE) {
                 FilterRegistration.Dynamic admission = context.addFilter("admission", filter);
@@ -62,7 +63,8 @@ enum Defence {
                 AdmissionFilter.builder(LoadShedder.builder("api").build());
         traffic.pages().stream()
                 .filter(Page::critical)
-                .forEach(page -> filter.route("/" + page.name() + "/**", Priority.CRITICAL));
+                .forEach(page -> filter.route("/" + page.name() + "/**", Priority.CRITICAL, Duration.ofMillis((long)
+                        (1000 * traffic.patienceFor(page)))));
         if (traffic.deadline() != Traffic.Deadline.NONE) {
             filter.defaultDeadline(traffic.patienceAsDuration());
         }

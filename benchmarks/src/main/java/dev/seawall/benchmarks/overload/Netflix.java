@@ -12,6 +12,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
 
 /** One set-up of Netflix's concurrency-limits, with a share of the limit kept for critical requests. */
@@ -58,10 +59,10 @@ record Netflix(boolean vegas, boolean windowed, double criticalShare) implements
                 .build();
     }
 
-    SimulatedServer.Filter filter(Traffic traffic, int threads, TimeSource time) {
+    SimulatedServer.Filter filter(Traffic traffic, int threads, Executor pool, TimeSource time) {
         Limiter<Boolean> limiter = limiter(time);
         return page -> {
-            long late = time.nanoTime() + traffic.patienceAsDuration().toNanos();
+            long late = time.nanoTime() + (long) (1e9 * traffic.patienceFor(page));
             return limiter.acquire(page.critical())
                     .map(listener -> CompletableFuture.completedFuture(SimulatedServer.admission(
                             () -> (time.nanoTime() > late

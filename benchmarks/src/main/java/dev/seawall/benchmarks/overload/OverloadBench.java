@@ -9,7 +9,7 @@ import java.util.stream.Stream;
 
 /** {@code scripts/bench overload}. Exits with 1 if Seawall misses a target. */
 public final class OverloadBench {
-    private static final List<String> PARTS = List.of("virtual", "routes", "server", "cpu");
+    private static final List<String> PARTS = List.of("virtual", "routes", "mixes", "server", "cpu");
     /** Held, because the logging system forgets the level of a logger that nothing refers to. */
     private static final Logger LOGS = Logger.getLogger("");
 
@@ -27,7 +27,7 @@ public final class OverloadBench {
                 .toList();
         if (!PARTS.containsAll(parts) || containers.size() < named.size()) {
             System.err.println(
-                    "Usage: scripts/bench overload [virtual | routes | server | cpu] [jetty] [tomcat] [jetty-async] [jetty-virtual, on Java 21]");
+                    "Usage: scripts/bench overload [virtual | routes | mixes | server | cpu] [jetty] [tomcat] [jetty-async] [jetty-virtual, on Java 21]");
             System.exit(2);
         }
         System.setProperty("java.awt.headless", "true");
@@ -36,6 +36,9 @@ public final class OverloadBench {
         boolean met = !parts.contains("virtual") || new VirtualRuns().run(Path.of("docs", "goodput.png"));
         if (parts.contains("routes")) {
             SimulatedRuns.run(report);
+        }
+        if (parts.contains("mixes")) {
+            SimulatedRuns.runMixes(report);
         }
         if (parts.contains("server")) {
             new ServerRuns(report, containers).run();

@@ -1,5 +1,7 @@
 package dev.seawall.benchmarks.overload;
 
+import dev.seawall.Priority;
+import java.util.SplittableRandom;
 import java.util.function.DoubleUnaryOperator;
 
 /**
@@ -13,67 +15,76 @@ import java.util.function.DoubleUnaryOperator;
  */
 record Page(
         String name,
-        boolean critical,
+        Priority priority,
         DoubleUnaryOperator arrivals,
         int burstSize,
         double burstGap,
         DoubleUnaryOperator cost,
         double sigma,
         int pool,
-        boolean bystander) {
+        boolean bystander,
+        Habits habits) {
     static final int NO_POOL = -1;
     static final int CPU = -2;
     /** A cost that outlasts every run. */
     static final double HANGS = 3600;
 
     static Page of(String name, double perSecond, double seconds) {
-        return new Page(name, false, at -> perSecond, 0, 1, at -> seconds, 0, NO_POOL, false);
+        return new Page(name, Priority.NORMAL, at -> perSecond, 0, 1, at -> seconds, 0, NO_POOL, false, Habits.USUAL);
+    }
+
+    boolean critical() {
+        return priority == Priority.CRITICAL;
+    }
+
+    double drawCost(double at, SplittableRandom random) {
+        return cost.applyAsDouble(at) * Math.exp(sigma * random.nextGaussian() - sigma * sigma / 2);
     }
 
     Page asCritical() {
-        return new Page(name, true, arrivals, burstSize, burstGap, cost, sigma, pool, bystander);
+        return withPriority(Priority.CRITICAL);
+    }
+
+    Page withPriority(Priority newPriority) {
+        return new Page(name, newPriority, arrivals, burstSize, burstGap, cost, sigma, pool, bystander, habits);
+    }
+
+    Page with(Habits newHabits) {
+        return new Page(name, priority, arrivals, burstSize, burstGap, cost, sigma, pool, bystander, newHabits);
     }
 
     Page asBystander() {
-        return new Page(name, critical, arrivals, burstSize, burstGap, cost, sigma, pool, true);
+        return new Page(name, priority, arrivals, burstSize, burstGap, cost, sigma, pool, true, habits);
     }
 
     Page withBursts(int size, double gap) {
-        return new Page(name, critical, arrivals, size, gap, cost, sigma, pool, bystander);
+        return new Page(name, priority, arrivals, size, gap, cost, sigma, pool, bystander, habits);
     }
 
     /** Makes its costs log-normal. */
     Page withSpread(double newSigma) {
-        return new Page(name, critical, arrivals, burstSize, burstGap, cost, newSigma, pool, bystander);
+        return new Page(name, priority, arrivals, burstSize, burstGap, cost, newSigma, pool, bystander, habits);
     }
 
     Page on(int newPool) {
-        return new Page(name, critical, arrivals, burstSize, burstGap, cost, sigma, newPool, bystander);
+        return new Page(name, priority, arrivals, burstSize, burstGap, cost, sigma, newPool, bystander, habits);
     }
 
     Page costing(double seconds, double from, double until) {
-        return new Page(
-                name,
-                critical,
-                arrivals,
-                burstSize,
-                burstGap,
-                at -> at >= from && at < until ? seconds : cost.applyAsDouble(at),
-                sigma,
-                pool,
-                bystander);
+        return withCost(at -> at >= from && at < until ? seconds : cost.applyAsDouble(at));
+    }
+
+    /** Work that starts in this time goes on only at its end. */
+    Page hanging(double from, double until) {
+        return withCost(at -> cost.applyAsDouble(at) + (at >= from && at < until ? until - at : 0));
+    }
+
+    private Page withCost(DoubleUnaryOperator newCost) {
+        return new Page(name, priority, arrivals, burstSize, burstGap, newCost, sigma, pool, bystander, habits);
     }
 
     Page arriving(double perSecond, double from, double until) {
-        return new Page(
-                name,
-                critical,
-                at -> at >= from && at < until ? perSecond : arrivals.applyAsDouble(at),
-                burstSize,
-                burstGap,
-                cost,
-                sigma,
-                pool,
-                bystander);
+        DoubleUnaryOperator changed = at -> at >= from && at < until ? perSecond : arrivals.applyAsDouble(at);
+        return new Page(name, priority, changed, burstSize, burstGap, cost, sigma, pool, bystander, habits);
     }
 }

@@ -34,8 +34,12 @@ final class PageServlet extends HttpServlet {
     }
 
     static Page pageOf(Traffic traffic, HttpServletRequest request) {
+        return pageOf(traffic, request.getRequestURI());
+    }
+
+    static Page pageOf(Traffic traffic, String path) {
         return traffic.pages().stream()
-                .filter(page -> request.getRequestURI().startsWith("/" + page.name() + "/"))
+                .filter(page -> path.startsWith("/" + page.name() + "/"))
                 .findFirst()
                 .orElseThrow();
     }
@@ -52,7 +56,7 @@ final class PageServlet extends HttpServlet {
     protected void doGet(HttpServletRequest request, HttpServletResponse response) {
         long cost = Long.parseLong(request.getQueryString());
         long limit = traffic.deadline() == Traffic.Deadline.OBEYED
-                ? traffic.patienceAsDuration().toNanos()
+                ? (long) (1e9 * traffic.patienceFor(pageOf(traffic, request)))
                 : Long.MAX_VALUE;
         long takes = Math.min(cost, limit);
         int pool = pageOf(traffic, request).pool();

@@ -13,17 +13,17 @@ final class ServerRuns {
     private static final int WARM_UP_SECONDS = 10;
 
     private final Report report;
-    private final List<Container> containers;
+    private final List<? extends Host> containers;
 
-    ServerRuns(Report report, List<Container> containers) {
+    ServerRuns(Report report, List<? extends Host> containers) {
         this.report = report;
         this.containers = containers;
     }
 
-    private record Run(Traffic traffic, Container container, Defence defence) implements Callable<Answers> {
+    private record Run(Traffic traffic, Host container, Defence defence) implements Callable<Answers> {
         @Override
         public Answers call() throws Exception {
-            Container.Running running = defence.start(container, traffic);
+            Container.Running running = container.serve(traffic, defence);
             try (AutoCloseable server = running.server();
                     Clients clients = new Clients(traffic, running.port())) {
                 return clients.sendOnSchedule();
@@ -33,21 +33,25 @@ final class ServerRuns {
 
     void run() throws Exception {
         report.heading("Real servers, each from a cold shedder, after a warm-up of the JVM");
-        for (Container container : containers) {
+        for (Host container : containers) {
             new Run(TrafficCases.heavy().get(0).lasting(WARM_UP_SECONDS), container, Defence.SEAWALL).call();
         }
-        for (Container container : containers) {
+        for (Host container : containers) {
             // These are light enough to share the machine, if they do not all start at once.
-            atOnce(TrafficCases.light().stream()
-                    .flatMap(
-                            traffic -> Stream.of(Defence.values()).map(defence -> new Run(traffic, container, defence)))
-                    .toList());
-            for (Traffic traffic : TrafficCases.heavy()) {
-                for (Defence defence : Defence.values()) {
-                    atOnce(List.of(new Run(traffic, container, defence)));
-                }
+            atOnce(runsOf(TrafficCases.light(), container, Defence.values()));
+            atOnce(runsOf(TrafficCases.busy(), container, Defence.values()));
+            for (Run run : runsOf(TrafficCases.heavy(), container, Defence.SEAWALL)) {
+                atOnce(List.of(run));
             }
+            atOnce(runsOf(TrafficCases.heavy(), container, Defence.NETFLIX));
+            atOnce(runsOf(TrafficCases.heavy(), container, Defence.NONE));
         }
+    }
+
+    private static List<Run> runsOf(List<Traffic> cases, Host host, Defence... defences) {
+        return cases.stream()
+                .flatMap(traffic -> Stream.of(defences).map(defence -> new Run(traffic, host, defence)))
+                .toList();
     }
 
     private void atOnce(List<Run> runs) throws Exception {

@@ -7,7 +7,7 @@ import java.util.stream.LongStream;
 /** The traffic cases, and random mixes, on a simulated server. */
 final class SimulatedRuns {
     private static final int SEEDS = 10;
-    private static final int MIXES = 3000;
+    private static final int MIXES = 10_000;
 
     private SimulatedRuns() {}
 
@@ -31,16 +31,24 @@ final class SimulatedRuns {
                 }
             }
         }
-        List<RandomTraffic.Comparison> mixes = RandomTraffic.servedInFull(MIXES);
-        for (boolean roomToSpare : new boolean[] {true, false}) {
-            List<RandomTraffic.Comparison> some = mixes.stream()
-                    .filter(mix -> mix.bare().hadRoomToSpare() == roomToSpare)
-                    .toList();
+    }
+
+    static void runMixes(Report report) {
+        List<RandomTraffic.Comparison> mixes = RandomTraffic.compare(MIXES);
+        List<RandomTraffic.Comparison> fitting =
+                mixes.stream().filter(RandomTraffic.Comparison::fits).toList();
+        List<RandomTraffic.Comparison> others =
+                mixes.stream().filter(mix -> !mix.fits()).toList();
+        report.count(
+                "Random mixes that a bare server answers in full with a fifth to spare, in which Seawall sheds any",
+                fitting.stream().filter(mix -> mix.shed() > 0).count(),
+                fitting.size());
+        for (double share : new double[] {0.99, 0.9}) {
             report.count(
-                    "Random mixes that a bare server serves in full, "
-                            + (roomToSpare ? "with room to spare" : "but barely") + ", of which Seawall sheds any",
-                    some.stream().filter(mix -> mix.filtered().shed() > 0).count(),
-                    some.size());
+                    "The other mixes, in which Seawall gives under " + Math.round(100 * share)
+                            + "% of the bare server's answers down to some priority",
+                    others.stream().filter(mix -> mix.worstShare() < share).count(),
+                    others.size());
         }
     }
 }

@@ -1,7 +1,6 @@
 package dev.seawall.benchmarks.overload;
 
 import dev.seawall.CallContext;
-import dev.seawall.Priority;
 import dev.seawall.TimeSource;
 import dev.seawall.benchmarks.overload.Traffic.Deadline;
 import dev.seawall.benchmarks.overload.Traffic.Request;
@@ -14,9 +13,12 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Queue;
+import java.util.SplittableRandom;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.concurrent.atomic.AtomicLong;
 
-/** A container in virtual time: threads with a queue before them, a filter, and pools of workers behind it. */
+/** A container in virtual time, and its clients: threads with a queue before them, a filter, and pools of workers behind it. */
 final class SimulatedServer {
     /** Admits a request, or completes exceptionally to refuse it. */
     interface Filter {
@@ -24,7 +26,7 @@ final class SimulatedServer {
     }
 
     interface FilterFactory {
-        Filter create(Traffic traffic, int threads, TimeSource time);
+        Filter create(Traffic traffic, int threads, Executor pool, TimeSource time);
     }
 
     static final CompletableFuture<Admission> REFUSED =
@@ -36,9 +38,9 @@ final class SimulatedServer {
     private final Pool threads;
     private final Map<Integer, Pool> pools = new HashMap<>();
     private final Answers answers;
-    private long threadsWereFreeAt;
+    private final SplittableRandom random;
 
-    private final class Pool {
+    private final class Pool implements Executor {
         private final Queue<Runnable> waiting = new ArrayDeque<>();
         private int free;
 
@@ -59,45 +61,63 @@ final class SimulatedServer {
             if (waiting.isEmpty()) {
                 free++;
             } else {
-                time.runAt(time.nanoTime(), waiting.remove()); // not at once, or a long queue would overflow the stack
+                after(0, waiting.remove()); // not at once, or a long queue would overflow the stack
             }
+        }
+
+        @Override
+        public void execute(Runnable task) {
+            take(() -> {
+                task.run();
+                giveBack();
+            });
         }
     }
 
-    private SimulatedServer(Traffic traffic, List<Request> requests, int threadCount, FilterFactory factory) {
+    private SimulatedServer(
+            Traffic traffic, List<Request> requests, int threadCount, FilterFactory factory, long seed) {
         this.traffic = traffic;
-        filter = factory.create(traffic, threadCount, time);
         threads = new Pool(threadCount == 0 ? Integer.MAX_VALUE : threadCount);
+        filter = factory.create(traffic, threadCount, threads, time);
         answers = new Answers(traffic, requests);
+        random = new SplittableRandom(-seed);
     }
 
     /** With 0 threads they never run out, as with virtual threads or asynchronous handlers. */
     static Answers run(Traffic traffic, int threads, FilterFactory factory, long seed) {
         List<Request> requests = traffic.draw(seed);
-        SimulatedServer server = new SimulatedServer(traffic, requests, threads, factory);
+        SimulatedServer server = new SimulatedServer(traffic, requests, threads, factory, seed);
+        for (Page page : traffic.pages()) {
+            for (int caller = 0; caller < page.habits().callers(); caller++) {
+                server.after(0, () -> server.askAgain(page, Integer.MAX_VALUE, true));
+            }
+        }
         for (Request request : requests) {
             server.time.advance(Duration.ofNanos((long) (request.at() * 1e9) - server.time.nanoTime()));
-            server.threads.take(() -> server.serve(request));
+            server.ask(request, request.page().habits().retries(), false);
         }
-        server.time.advance(traffic.patienceAsDuration());
+        double longest =
+                traffic.pages().stream().mapToDouble(traffic::patienceFor).max().orElseThrow();
+        server.time.advance(Duration.ofNanos((long) (1e9 * (traffic.seconds() + longest - server.now()))));
         return server.answers;
     }
 
-    static Filter seawall(Traffic traffic, int threads, TimeSource time) {
+    static Filter seawall(Traffic traffic, int threads, Executor pool, TimeSource time) {
         LoadShedder shedder = LoadShedder.builder("api").timeSource(time).build();
+        shedder.watchQueueOf(pool);
+        AtomicLong paths = new AtomicLong();
         return page -> {
-            CallContext context =
-                    CallContext.detached().withPriority(page.critical() ? Priority.CRITICAL : Priority.NORMAL);
+            CallContext context = CallContext.detached().withPriority(page.priority());
             return shedder.admitAsync(
                     traffic.deadline() == Deadline.NONE
                             ? context
-                            : context.withTimeout(traffic.patienceAsDuration(), time),
-                    page.name(),
+                            : context.withTimeout(Duration.ofNanos((long) (1e9 * traffic.patienceFor(page))), time),
+                    page.habits().newPaths() ? page.name() + "/" + paths.incrementAndGet() : page.name(),
                     threads);
         };
     }
 
-    static Filter none(Traffic traffic, int threads, TimeSource time) {
+    static Filter none(Traffic traffic, int threads, Executor pool, TimeSource time) {
         return page -> CompletableFuture.completedFuture(admission(() -> {}, () -> {}));
     }
 
@@ -118,29 +138,59 @@ final class SimulatedServer {
 
             @Override
             public void ignore() {
-                throw new UnsupportedOperationException("simulated requests do not fail");
+                throw new UnsupportedOperationException("simulated requests are not cancelled");
             }
         };
     }
 
+    private double now() {
+        return time.nanoTime() / 1e9;
+    }
+
+    private void after(double seconds, Runnable task) {
+        time.runAt(time.nanoTime() + (long) (seconds * 1e9), task);
+    }
+
+    private void askAgain(Page page, int retries, boolean afterAnAnswerToo) {
+        if (now() < traffic.seconds()) {
+            Request request = new Request(now(), page, page.drawCost(now(), random));
+            answers.onOffered(request);
+            ask(request, retries, afterAnAnswerToo);
+        }
+    }
+
     @SuppressWarnings("FutureReturnValueIgnored")
-    private void serve(Request request) {
-        threadsWereFreeAt = threads.free > 0.15 * Traffic.SERVER_THREADS ? time.nanoTime() : threadsWereFreeAt;
-        answers.onShortOfThreads((time.nanoTime() - threadsWereFreeAt) / 1e9);
+    private void ask(Request request, int retries, boolean afterAnAnswerToo) {
+        CompletableFuture<Boolean> answered = new CompletableFuture<>();
+        if (retries > 0) {
+            after(traffic.patienceFor(request.page()), () -> answered.complete(false));
+            answered.thenAccept(inTime -> {
+                if (!inTime || afterAnAnswerToo) {
+                    after(inTime ? 0 : Habits.PAUSE, () -> askAgain(request.page(), retries - 1, afterAnAnswerToo));
+                }
+            });
+        }
+        threads.take(() -> serve(request, answered));
+    }
+
+    @SuppressWarnings("FutureReturnValueIgnored")
+    private void serve(Request request, CompletableFuture<Boolean> answered) {
         long giveUpAt = traffic.deadline() == Deadline.OBEYED || traffic.deadline() == Deadline.ABANDONED
-                ? time.nanoTime() + traffic.patienceAsDuration().toNanos()
+                ? time.nanoTime() + (long) (1e9 * traffic.patienceFor(request.page()))
                 : Long.MAX_VALUE;
         filter.admit(request.page()).whenComplete((admission, refusal) -> {
             if (refusal == null) {
-                handle(request, admission, giveUpAt);
+                handle(request, admission, giveUpAt, answered);
             } else {
                 answers.onShed();
+                answered.complete(false);
                 threads.giveBack();
             }
         });
     }
 
-    private void handle(Request request, Admission admission, long giveUpAt) {
+    @SuppressWarnings("FutureReturnValueIgnored")
+    private void handle(Request request, Admission admission, long giveUpAt, CompletableFuture<Boolean> answered) {
         CompletableFuture<Boolean> inTime = new CompletableFuture<>();
         if (giveUpAt != Long.MAX_VALUE) {
             time.runAt(giveUpAt, () -> inTime.complete(false));
@@ -153,14 +203,34 @@ final class SimulatedServer {
             pool.giveBack();
             inTime.complete(time.nanoTime() < giveUpAt);
         }));
-        var unused = inTime.thenAccept(succeeded -> {
+        inTime.thenAccept(succeeded -> {
+            answered.complete(succeeded);
             if (succeeded) {
-                admission.succeeded();
-                answers.onAnswer(request, time.nanoTime() / 1e9);
+                answers.onAnswer(request, now());
+                sendBody(request.page().habits(), admission);
             } else {
                 admission.timedOut();
+                threads.giveBack();
             }
-            threads.giveBack();
         });
+    }
+
+    private void sendBody(Habits habits, Admission admission) {
+        if (habits.body() == 0) {
+            admission.succeeded();
+            threads.giveBack();
+            return;
+        }
+        admission.responseBegan();
+        if (habits.bodyHoldsThread()) {
+            after(habits.body(), () -> {
+                admission.succeeded();
+                threads.giveBack();
+            });
+        } else {
+            admission.leftThread();
+            threads.giveBack();
+            after(habits.body(), admission::succeeded);
+        }
     }
 }

@@ -42,11 +42,7 @@ record Traffic(
         SplittableRandom random = new SplittableRandom(seed);
         List<Request> requests = new ArrayList<>();
         for (Page page : pages) {
-            DoubleConsumer add = at -> requests.add(new Request(
-                    at,
-                    page,
-                    page.cost().applyAsDouble(at)
-                            * Math.exp(page.sigma() * random.nextGaussian() - page.sigma() * page.sigma() / 2)));
+            DoubleConsumer add = at -> requests.add(new Request(at, page, page.drawCost(at, random)));
             for (int step = 0; step < seconds / STEP; step++) {
                 double rate = page.arrivals().applyAsDouble((step + 0.5) * STEP);
                 for (double within = random.nextExponential() / rate;
@@ -67,6 +63,10 @@ record Traffic(
 
     Traffic lasting(int newSeconds) {
         return new Traffic(name, target, newSeconds, workers, patience, deadline, pages);
+    }
+
+    double patienceFor(Page page) {
+        return page.habits().patience() > 0 ? page.habits().patience() : patience;
     }
 
     Duration patienceAsDuration() {

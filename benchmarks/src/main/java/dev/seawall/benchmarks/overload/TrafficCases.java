@@ -7,6 +7,7 @@ import static dev.seawall.benchmarks.overload.Traffic.Target.BYSTANDERS_SERVED;
 import static dev.seawall.benchmarks.overload.Traffic.Target.GOODPUT;
 import static dev.seawall.benchmarks.overload.Traffic.Target.NOTHING_SHED;
 
+import dev.seawall.Priority;
 import dev.seawall.benchmarks.overload.Traffic.Deadline;
 import java.util.ArrayList;
 import java.util.List;
@@ -24,7 +25,7 @@ final class TrafficCases {
     private TrafficCases() {}
 
     static List<Traffic> all() {
-        return Stream.of(light(), heavy(), simulatedOnly())
+        return Stream.of(light(), busy(), heavy(), simulatedOnly())
                 .flatMap(List::stream)
                 .toList();
     }
@@ -69,6 +70,27 @@ final class TrafficCases {
                         0.8,
                         OBEYED,
                         List.of(hangs, QUICK)));
+    }
+
+    /** All of the threads are taken, and yet a bare server answers in time. */
+    static List<Traffic> busy() {
+        Habits patient = Habits.USUAL.waiting(30);
+        return List.of(
+                busy("400 callers of a 400 ms page", Page.of("quote", 0, 0.4).with(Habits.USUAL.withCallers(400))),
+                busy(
+                        "256 callers of a critical page with 30 s",
+                        Page.of("pay", 0, 0.4).with(patient.withCallers(256)).asCritical()),
+                busy(
+                        "Quick posts beside 190 slow uploads",
+                        Page.of("upload", 0, 2).with(Habits.USUAL.withCallers(190)),
+                        Page.of("post", 100, 0.02)),
+                busy(
+                        "A critical page with 30 s hangs for 5 s",
+                        Page.of("pay", 100, 0.05).hanging(8, 13).with(patient).asCritical()));
+    }
+
+    private static Traffic busy(String name, Page... pages) {
+        return new Traffic(name, NOTHING_SHED, SECONDS, WORKERS, 3, DECLARED, List.of(pages));
     }
 
     static List<Traffic> heavy() {
@@ -116,7 +138,7 @@ final class TrafficCases {
                         "A critical page hangs beside a 150 ms page", 1, DECLARED, List.of(stuck.asCritical()), slower),
                 bystanders(
                         "A hang from the start, with no deadline",
-                        2,
+                        5,
                         NONE,
                         List.of(Page.of("orders", 200, Page.HANGS)),
                         slower),
@@ -130,13 +152,26 @@ final class TrafficCases {
                                 .toList(),
                         slower),
                 bystanders("An overload beside a 150 ms page", PATIENCE, DECLARED, overloaded, slower),
-                bystanders("An overload with no deadline", 2, NONE, overloaded, slower),
+                bystanders("An overload with no deadline", 5, NONE, overloaded, slower),
                 bystanders(
                         "A hang, then an overload elsewhere",
                         1,
                         DECLARED,
                         Stream.concat(Stream.of(stuck), overloaded.stream()).toList(),
                         QUICK),
+                bystanders(
+                        "A crawler asks for new paths, then a page hangs",
+                        3,
+                        DECLARED,
+                        List.of(
+                                Page.of("crawl", 0, 0.002).arriving(1200, 0, 8).with(Habits.USUAL.onNewPaths()),
+                                Page.of("report", 0, Page.HANGS)
+                                        .arriving(40, 10, SECONDS)
+                                        .withPriority(Priority.LOW)),
+                        Page.of("pay", 0, 0.05)
+                                .arriving(50, 9, SECONDS)
+                                .asCritical()
+                                .asBystander()),
                 bystanders(
                         "After a hang whose threads never return",
                         1,

@@ -26,7 +26,7 @@ class OverloadTargetsTest {
             16, 10, STEADY, 60
             50, 3, STEADY, 30
             200, 0.6, STEADY, 15
-            200, 2, STEADY, 12
+            200, 2, STEADY, 40
             200, 5, STEADY, 30
             16, 3, NO_DEADLINE, 30
             16, 3, CHEAP_CRITICAL, 30
@@ -79,6 +79,6 @@ class OverloadTargetsTest {
                 1);
         assertThat(limitsByMinute)
                 .hasSize(3)
-                .allSatisfy(minute -> assertThat(minute.getAverage()).isBetween(16.0, 28.0));
+                .allSatisfy(minute -> assertThat(minute.getAverage()).isBetween(16.0, 60.0));
     }
 }

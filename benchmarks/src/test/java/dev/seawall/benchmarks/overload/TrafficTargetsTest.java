@@ -54,14 +54,13 @@ class TrafficTargetsTest {
 
     @Test
     void nothingIsShedThatABareServerServesWithRoomToSpare() {
-        List<Answers> mixes = RandomTraffic.servedInFull(LONG ? 3000 : 120).stream()
-                .filter(mix -> mix.bare().hadRoomToSpare())
-                .map(RandomTraffic.Comparison::filtered)
-                .toList();
+        List<RandomTraffic.Comparison> mixes = RandomTraffic.compare(LONG ? 1500 : 150);
+
         assertThat(mixes)
+                .filteredOn(RandomTraffic.Comparison::fits)
                 .hasSizeGreaterThan(50)
-                .allSatisfy(
-                        answers -> assertThat(answers.shed()).as(answers.name()).isZero());
+                .allMatch(mix -> mix.shed() == 0);
+        assertThat(mixes).filteredOn(mix -> mix.worstShare() < 0.9).hasSizeLessThan(mixes.size() / 100 + 1);
     }
 
     @ParameterizedTest

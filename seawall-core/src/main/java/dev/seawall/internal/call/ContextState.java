@@ -8,7 +8,7 @@ import dev.seawall.TimeSource;
 import dev.seawall.internal.Nanos;
 import org.jspecify.annotations.Nullable;
 
-/** What a {@code CallContext} holds, in the form that the engine reads. It is immutable. */
+/** What a {@code CallContext} holds, in the form that the engine reads. It is immutable, but a request can end its deadline. */
 public final class ContextState {
     public static final ContextState NONE = new ContextState(TimeSource.system(), NEVER, NEVER, null, null, null);
 
@@ -57,13 +57,24 @@ public final class ContextState {
         return declaredPriority == null ? Priority.NORMAL : declaredPriority;
     }
 
+    /** Frees the request's later calls from this deadline. A shorter one that they have set still holds. */
+    public void endDeadline() {
+        if (scope != null) {
+            scope.endDeadline(deadline);
+        }
+    }
+
+    public boolean hasDeadline() {
+        return deadline != NEVER && (scope == null || !scope.hasEnded(deadline));
+    }
+
     public long remainingNanos() {
-        return deadline == NEVER ? NEVER : Math.max(0, deadline - time.nanoTime());
+        return !hasDeadline() ? NEVER : Math.max(0, deadline - time.nanoTime());
     }
 
     /** The deadline as {@code clock} tells time, which reads {@code now}. */
     @SuppressWarnings("ReferenceEquality")
     public long deadlineOn(TimeSource clock, long now) {
-        return clock == time || deadline == NEVER ? deadline : Nanos.plus(now, remainingNanos());
+        return !hasDeadline() ? NEVER : clock == time ? deadline : Nanos.plus(now, remainingNanos());
     }
 }

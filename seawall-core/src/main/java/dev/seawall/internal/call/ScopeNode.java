@@ -1,6 +1,7 @@
 package dev.seawall.internal.call;
 
 import dev.seawall.Registration;
+import dev.seawall.internal.Nanos;
 import dev.seawall.internal.Registrations;
 import dev.seawall.internal.replica.ReplicaUse;
 import dev.seawall.internal.strategy.BreakerState;
@@ -20,6 +21,10 @@ public final class ScopeNode {
             AtomicIntegerFieldUpdater.newUpdater(ScopeNode.class, "repeatBlocks");
 
     private final @Nullable ScopeNode parent;
+    private final ScopeNode root;
+    /** A deadline that binds no more, since its request has begun to answer. Only the root's is set. */
+    private volatile long endedDeadline = Nanos.NEVER;
+
     private final int attemptNumber;
     private final boolean cancellable;
     private final Consumer<Throwable> onHookFailure;
@@ -46,9 +51,18 @@ public final class ScopeNode {
     public ScopeNode(
             @Nullable ScopeNode parent, int attemptNumber, boolean cancellable, Consumer<Throwable> onHookFailure) {
         this.parent = parent;
+        this.root = parent == null ? this : parent.root;
         this.attemptNumber = attemptNumber;
         this.cancellable = cancellable;
         this.onHookFailure = onHookFailure;
+    }
+
+    void endDeadline(long deadline) {
+        root.endedDeadline = deadline;
+    }
+
+    boolean hasEnded(long deadline) {
+        return root.endedDeadline == deadline;
     }
 
     public int attemptNumber() {

@@ -54,7 +54,7 @@ final class FallbackRunner {
         ContextState context = contextWithGrace(call).withScope(scope);
         CompletableFuture<@Nullable Object> ended = new CompletableFuture<>();
         Duration limit = Duration.ofNanos(context.remainingNanos());
-        Registration timer = context.time.runAt(context.deadline, () -> {
+        Registration timer = context.time.runAt(context.deadlineOn(context.time, 0), () -> {
             CallTimeoutException late =
                     new CallTimeoutException(call.guard.name, CallTimeoutException.DEADLINE, limit, null);
             ended.complete(failedWith(late, failure));

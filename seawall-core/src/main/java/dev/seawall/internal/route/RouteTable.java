@@ -1,7 +1,9 @@
 package dev.seawall.internal.route;
 
 import dev.seawall.TimeSource;
+import java.util.IdentityHashMap;
 import java.util.List;
+import java.util.stream.Stream;
 
 /** The declared routes, each with its settings. The first that matches a request applies. */
 public final class RouteTable<T> {
@@ -20,11 +22,15 @@ public final class RouteTable<T> {
 
     private final List<Route<T>> routes;
     private final Route<T> unlisted;
-    private final RouteGuesser guesser = new RouteGuesser(TimeSource.system());
+    /** One for each route that needs it, so that a flood of paths elsewhere does not make its pages share a name. */
+    private final IdentityHashMap<Route<T>, RouteGuesser> guessers = new IdentityHashMap<>();
 
     public RouteTable(List<Route<T>> routes, T settingsOfUnlisted) {
         this.routes = List.copyOf(routes);
         this.unlisted = new Route<>(new RoutePattern("/**"), settingsOfUnlisted);
+        Stream.concat(routes.stream(), Stream.of(unlisted))
+                .filter(route -> route.pattern().coversAllBelow())
+                .forEach(route -> guessers.put(route, new RouteGuesser(TimeSource.system())));
     }
 
     public Route<T> find(String method, String[] path) {
@@ -38,8 +44,7 @@ public final class RouteTable<T> {
 
     /** Returns a name with no ids in it. A route that covers all below it may be many pages, so there the name is guessed. */
     public String nameOf(Route<T> route, String method, String[] path) {
-        return route.pattern().coversAllBelow()
-                ? guesser.guess(method, path)
-                : route.pattern().toString();
+        RouteGuesser guesser = guessers.get(route);
+        return guesser == null ? route.pattern().toString() : guesser.guess(method, path);
     }
 }

@@ -1,13 +1,17 @@
 package dev.seawall.internal.shed;
 
 import static dev.seawall.internal.Nanos.NEVER;
-import static dev.seawall.internal.shed.Occupancy.WHOLE;
+import static java.util.Objects.requireNonNull;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.seawall.Priority;
 import dev.seawall.TimeSource;
 import dev.seawall.internal.Nanos;
+import dev.seawall.internal.shed.AdmissionTicket.Event;
 import dev.seawall.internal.shed.AdmissionTicket.State;
+import dev.seawall.internal.shed.SheddingLog.Cause;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -18,24 +22,30 @@ public final class AdmissionQueue {
     public record Figures(
             int limit, int running, int queued, long expired, double saturation, boolean isUnderPressure) {}
 
-    private static final long PRESSURE_LINGERS = 1_000_000_000L;
+    /** Pressure lasts this long after a refusal or a long wait, so that callers do not flap. */
+    private static final long PRESSURE_LINGERS_NANOS = 1_000_000_000L;
+    /** In a line that stands, a waiter that has not been served after this share of its time will hardly be. */
+    private static final double WAIT_IN_A_STANDING_LINE = 0.25;
 
+    public final ServerThreads threads;
     private final DeferringLock lock = new DeferringLock();
     private final TimeSource time;
     private final ShedderSettings settings;
     private final SheddingLog log;
 
     @GuardedBy("lock")
-    private final Occupancy server = new Occupancy();
+    private final Routes routes;
 
     @GuardedBy("lock")
-    private final OverloadGroups overloads;
+    private final ServerWait serverWait = new ServerWait();
 
+    /** Those who wait only because the highest limit has been reached. */
     @GuardedBy("lock")
-    private final OverloadDetector detector;
+    private final Waiters anyRoute = new Waiters();
 
+    /** The queues that are not empty. */
     @GuardedBy("lock")
-    private final CoreShortage cores = new CoreShortage();
+    private final List<Waiters> queues = new ArrayList<>();
 
     @GuardedBy("lock")
     private final RecentDemand demand = new RecentDemand();
@@ -47,7 +57,17 @@ public final class AdmissionQueue {
     private final long[] shed = new long[Priority.values().length];
 
     @GuardedBy("lock")
+    private int running;
+
+    @GuardedBy("lock")
+    private int waitingOnThreads;
+
+    @GuardedBy("lock")
     private long expired;
+
+    /** When a request of a silent route was last given one of the last threads. */
+    @GuardedBy("lock")
+    private long lastRisked = Long.MIN_VALUE / 2;
 
     @GuardedBy("lock")
     private long now;
@@ -58,8 +78,8 @@ public final class AdmissionQueue {
     AdmissionQueue(TimeSource time, ShedderSettings settings) {
         this.time = time;
         this.settings = settings;
-        this.overloads = new OverloadGroups(settings, server);
-        this.detector = new OverloadDetector(overloads, server);
+        this.threads = new ServerThreads(time);
+        this.routes = new Routes(settings);
         this.log = new SheddingLog(settings.name(), time);
         this.now = time.nanoTime();
     }
@@ -69,28 +89,22 @@ public final class AdmissionQueue {
         lock.lock();
         try {
             catchUp();
-            RouteStats route = overloads.routes.get(arrival.route(), now);
-            long placeShare = settings.isFixed() ? 0 : WHOLE / settings.maxLimit();
-            AdmissionTicket ticket = new AdmissionTicket(this, server, route, arrival.priority(), placeShare, wake);
-            ticket.threadShare = arrival.serverThreads() == 0 ? 0 : WHOLE / arrival.serverThreads();
-            ticket.arrival = now;
-            ticket.deadline = Nanos.plus(now, arrival.remaining());
+            AdmissionTicket ticket = new AdmissionTicket(this, routes.onArrival(arrival, now), arrival, now, wake);
+            long threadWait = ticket.holdsPooledThread ? threads.take(arrival.serverThreads(), now) : 0;
+            ticket.waitedBefore = Math.max(threadWait, arrival.coreWait());
+            fillPlaces(); // time alone can free a place, and a newcomer must not pass those who wait
             if (arrival.remaining() == 0) {
-                refuse(ticket, route.group);
-            } else if (settings.isFixed() && ReservedThreads.wouldTakeOne(ticket, server)) {
-                shed(ticket, new ReservedThreads(arrival.serverThreads()));
+                refuse(ticket, Cause.LIMIT);
+            } else if (ticket.waitedBefore > 0
+                    && running >= settings.lowestLimit() - 1
+                    && serverWait.refuses(ticket, now)) {
+                refuse(ticket, threadWait == ticket.waitedBefore ? Cause.THREADS : Cause.CORES);
+            } else if (!routeHasPlace(ticket.route, ticket)) {
+                queue(ticket, ticket.route.waiters);
+            } else if (running >= settings.maxLimit()) {
+                queue(ticket, anyRoute);
             } else {
-                route.onArrival(arrival.remaining(), arrival.allowedWithNoDeadline(), now);
-                if (!settings.isFixed()) {
-                    detector.onArrival(route, arrival.coreWait(), now);
-                }
-                // Requests that wait for a core have not got here yet, so one may be shed while none is running.
-                if (server.running >= settings.minLimit() - 1
-                        && cores.refuses(ticket.priority, route.allowedServerWait(), arrival.coreWait(), now)) {
-                    shed(ticket, cores);
-                } else {
-                    admitOrQueue(ticket, route.group, arrival.remaining());
-                }
+                admit(ticket);
             }
             return ticket;
         } finally {
@@ -98,34 +112,98 @@ public final class AdmissionQueue {
         }
     }
 
+    /**
+     * A route whose requests hang may not take the last threads, or places. To notice a recovery, one is risked each time the silence has doubled.
+     */
     @GuardedBy("lock")
-    private void admitOrQueue(AdmissionTicket ticket, RouteGroup group, long remaining) {
-        if (server.running < settings.maxLimit()
-                && (group.hasPlace(ticket, now)
-                        || (group instanceof OverloadGroup overload && overload.takesAsProbe(ticket, now)))) {
-            admit(ticket);
-        } else if (group.waiters.isBehindAStandingLine(ticket.priority) || !makeRoomFor(ticket, group)) {
-            refuse(ticket, group);
-        } else {
-            // The wait ends early enough to leave the time that the work itself needs.
-            long affordable = Math.max(remaining / 4, remaining - (long) (2 * group.meanLatency));
-            ticket.giveUpAt = Nanos.plus(now, Math.max(0, Math.min(group.allowedWait(ticket, now), affordable)));
-            ticket.queued = true;
-            ticket.joinQueue(group);
+    private boolean routeHasPlace(Route route, AdmissionTicket ticket) {
+        route.catchUp(now);
+        // It may only be slow. So while the server has threads to give, it waits no longer than any request can spare.
+        boolean hasWaitedEnough = now - ticket.arrival > (1 - Route.DANGER) * route.deadline()
+                && ticket.holdsPooledThread
+                && !threads.isAll(threads.held() + 1)
+                && !isInTrouble(route);
+        if (wouldHangOnALastThread(ticket) && !hasWaitedEnough) {
+            boolean isDue = now - Math.max(lastRisked, route.silentSince)
+                    >= Math.max(route.deadline(), (now - route.silentSince) / 2.0);
+            if (!isDue || (ticket.holdsPooledThread && threads.isAll(threadsWith(ticket)))) {
+                return false;
+            }
         }
+        return route.limit == null || route.limit.hasPlace(now);
     }
 
     @GuardedBy("lock")
-    private boolean makeRoomFor(AdmissionTicket ticket, RouteGroup group) {
-        while (group.waiters.size() >= group.queueBound(now)
-                || (ticket.threadShare > 0 && group.needsThreadsBack(ticket.threadShare, now))) {
-            AdmissionTicket displaced = group.waiters.leastWanted();
+    private boolean wouldHangOnALastThread(AdmissionTicket ticket) {
+        return ticket.route.isSilent(now)
+                && (ticket.holdsPooledThread
+                        ? threads.isNearlyAll(threadsWith(ticket))
+                        : !settings.isFixed() && running > ServerThreads.NEARLY_ALL * settings.maxLimit());
+    }
+
+    /** Returns how many threads would be in handlers if it started. Those of waiters can be taken back. */
+    @GuardedBy("lock")
+    private int threadsWith(AdmissionTicket ticket) {
+        return threads.held() - waitingOnThreads + (ticket.waitingIn == null ? 0 : 1);
+    }
+
+    /** Whether the route's waiters may be refused. Before that they are only held back, and start when their wait is over. */
+    @GuardedBy("lock")
+    private boolean isInTrouble(Route route) {
+        return now - route.silentSince > Route.DANGER * route.deadline()
+                || (route.limit != null && route.limit.isConfirmed(now));
+    }
+
+    @GuardedBy("lock")
+    private void queue(AdmissionTicket ticket, Waiters waiters) {
+        boolean mayRefuse = waiters.equals(anyRoute) || isInTrouble(ticket.route);
+        if (waiters.isBehindAStandingLine(ticket.priority, now)
+                || settings.maxWait() == 0
+                || !makeRoomFor(ticket, waiters, mayRefuse)) {
+            refuseOrStart(ticket, waiters);
+            return;
+        }
+        double wait = longestWait(ticket, ticket.route.usual);
+        if (settings.maxWait() != ShedderSettings.AUTOMATIC) {
+            wait = ticket.deadline == NEVER ? (double) settings.maxWait() : Math.min(wait, (double) settings.maxWait());
+        } else if (ticket.priority != Priority.CRITICAL && waiters.stands(ticket.priority, now)) {
+            wait *= WAIT_IN_A_STANDING_LINE;
+        }
+        if (!mayRefuse && wouldHangOnALastThread(ticket)) { // its thread is wanted as soon as the hang is certain
+            wait = Math.min(wait, Route.DANGER * ticket.route.deadline() - (now - ticket.route.silentSince) + 1);
+        }
+        ticket.giveUpAt = Math.min(ticket.deadline, Nanos.plus(now, (long) Math.max(0, wait)));
+        ticket.queued = true;
+        ticket.waitingIn = waiters;
+        waitingOnThreads += ticket.holdsPooledThread ? 1 : 0;
+        waiters.add(ticket);
+        if (waiters.size() == 1) {
+            queues.add(waiters);
+        }
+    }
+
+    /** A wait ends early enough to leave the time that the work itself needs. */
+    private static double longestWait(AdmissionTicket ticket, double work) {
+        Route route = ticket.route;
+        double left = (ticket.deadline == NEVER || !route.hasDeadline()
+                        ? route.deadline()
+                        : (double) (ticket.deadline - ticket.arrival))
+                - ticket.waitedBefore;
+        return Math.max((1 - Route.DANGER) * left, left - work);
+    }
+
+    /** A waiter holds its thread too, and gives it back once threads are short. */
+    @GuardedBy("lock")
+    private boolean makeRoomFor(AdmissionTicket ticket, Waiters waiters, boolean mayRefuse) {
+        while (waiters.size() >= settings.maxQueued()
+                || (mayRefuse && ticket.holdsPooledThread && threads.isNearlyAll(threads.held()))) {
+            AdmissionTicket displaced = waiters.leastWanted();
             if (displaced == null || displaced.priority.compareTo(ticket.priority) < 0) {
                 return false;
             }
-            drop(displaced);
+            endWait(displaced);
         }
-        return settings.maxWait() != 0;
+        return true;
     }
 
     /** Ends a wait that has lasted too long. Does nothing if the ticket has stopped waiting. */
@@ -133,8 +211,9 @@ public final class AdmissionQueue {
         lock.lock();
         try {
             catchUp();
+            fillPlaces();
             if (ticket.state == State.WAITING) {
-                drop(ticket);
+                endWait(ticket);
             }
         } finally {
             lock.unlock();
@@ -148,8 +227,8 @@ public final class AdmissionQueue {
             catchUp();
             boolean waiting = ticket.state == State.WAITING;
             if (waiting) {
-                ticket.leaveQueue(false);
-                ticket.state = State.DONE;
+                leaveQueue(ticket);
+                end(ticket, State.DONE);
             }
             return waiting;
         } finally {
@@ -157,23 +236,7 @@ public final class AdmissionQueue {
         }
     }
 
-    void leaveThread(AdmissionTicket ticket) {
-        lock.lock();
-        try {
-            catchUp();
-            if (ticket.state == State.RUNNING) {
-                long before = ticket.share();
-                ticket.threadShare = 0;
-                ticket.route.share += ticket.share() - before;
-                addRunning(ticket.route, 0, ticket.share() - before);
-                fillPlaces();
-            }
-        } finally {
-            lock.unlock();
-        }
-    }
-
-    void leave(AdmissionTicket ticket, boolean isSample, boolean timedOut) {
+    void on(Event event, AdmissionTicket ticket) {
         if (ticket.state != State.RUNNING) {
             return;
         }
@@ -183,13 +246,26 @@ public final class AdmissionQueue {
             if (ticket.state != State.RUNNING) {
                 return;
             }
-            ticket.state = State.DONE;
-            ticket.route.onEnd(ticket);
-            addRunning(ticket.route, -1, -ticket.share());
-            if (isSample) {
-                overloads.onSample(ticket, timedOut, now);
-            } else if (ticket.route.group instanceof OverloadGroup overload) {
-                overload.learnedLimit().onError(now - ticket.start);
+            Route route = ticket.route;
+            route.catchUp(now);
+            if (event != Event.LEFT_THREAD && !ticket.hasBegunResponse) {
+                route.running--;
+            }
+            if (event == Event.LEFT_THREAD) {
+                ticket.hasLeftThread = true;
+                giveThreadBack(ticket);
+            } else if (event == Event.TIMED_OUT) {
+                route.onLate(ticket, now);
+            } else if (event == Event.CANCELLED) {
+                route.onCancelled(ticket);
+            } else if (!ticket.hasBegunResponse) {
+                ticket.hasBegunResponse = true;
+                route.onAnswer(ticket, now);
+            }
+            boolean goesOn = event == Event.LEFT_THREAD || event == Event.RESPONSE_BEGAN;
+            if (!goesOn || (ticket.hasLeftThread && ticket.hasBegunResponse)) {
+                running--;
+                end(ticket, State.DONE);
             }
             fillPlaces();
         } finally {
@@ -198,42 +274,33 @@ public final class AdmissionQueue {
     }
 
     @GuardedBy("lock")
-    private void addRunning(RouteStats route, int requests, long share) {
-        server.addRunning(requests, share);
-        route.group.held.addRunning(requests, share);
-    }
-
-    @GuardedBy("lock")
     private void catchUp() {
         long before = now;
         now = time.nanoTime();
-        demand.addTime(shareInUse(), now - before);
-        overloads.passTime(now - before, now);
-        fillPlaces(); // time alone can raise a limit, and a newcomer must not pass those who wait
-    }
-
-    @GuardedBy("lock")
-    private double shareInUse() {
-        double most =
-                Math.max((double) server.running / settings.maxLimit(), (double) server.share() / OverloadGroup.USABLE);
-        for (int i = 0; i < overloads.all().size(); i++) {
-            OverloadGroup overload = overloads.all().get(i);
-            most = Math.max(most, (double) overload.held.running / overload.limit());
+        double inUse = Math.max((double) running / settings.maxLimit(), threads.shareHeld() / ServerThreads.NEARLY_ALL);
+        for (int i = 0; i < routes.limited.size(); i++) {
+            Route route = routes.limited.get(i);
+            inUse = Math.max(
+                    inUse,
+                    (double) route.active.size / requireNonNull(route.limit).places(now));
         }
-        return Math.min(1, most);
+        demand.addTime(Math.min(1, inUse), now - before);
     }
 
     @GuardedBy("lock")
     private void fillPlaces() {
-        while (server.running < settings.maxLimit()) {
+        while (running < settings.maxLimit()) {
             AdmissionTicket next = mostImportantThatFits();
             if (next == null) {
                 return;
             }
-            if (now >= next.deadline) {
-                drop(next);
+            if (now >= next.deadline
+                    || (next.route.limit != null
+                            && now - next.arrival > longestWait(next, next.route.latency + 2 * next.route.usual)
+                            && isInTrouble(next.route))) {
+                endWait(next);
             } else {
-                next.leaveQueue(false);
+                leaveQueue(next);
                 admit(next);
                 lock.runAfterUnlock(next.wake);
             }
@@ -242,13 +309,11 @@ public final class AdmissionQueue {
 
     @GuardedBy("lock")
     private @Nullable AdmissionTicket mostImportantThatFits() {
-        AdmissionTicket best = overloads.free.waiters.next();
-        for (int i = 0; i < overloads.all().size(); i++) {
-            OverloadGroup group = overloads.all().get(i);
-            AdmissionTicket next = group.waiters.next();
-            if (next != null
-                    && group.hasPlace(next, now)
-                    && (best == null || next.priority.compareTo(best.priority) < 0)) {
+        AdmissionTicket best = null;
+        for (int i = 0; i < queues.size(); i++) {
+            AdmissionTicket next = requireNonNull(queues.get(i).next(now));
+            if ((best == null || next.priority.compareTo(best.priority) < 0)
+                    && (queues.get(i).equals(anyRoute) || routeHasPlace(next.route, next))) {
                 best = next;
             }
         }
@@ -259,43 +324,78 @@ public final class AdmissionQueue {
     private void admit(AdmissionTicket ticket) {
         admitted[ticket.priority.ordinal()]++;
         demand.onAdmitted();
-        if (ticket.queued && now - ticket.arrival > (ticket.giveUpAt - ticket.arrival) / 4) {
-            pressureUntil = now + PRESSURE_LINGERS;
+        if (ticket.queued && now - ticket.arrival > WAIT_IN_A_STANDING_LINE * (ticket.giveUpAt - ticket.arrival)) {
+            pressureUntil = now + PRESSURE_LINGERS_NANOS;
         }
-        ticket.start = now;
-        ticket.foundInRoute = ticket.route.running;
-        ticket.foundInGroup = ticket.route.group.held.running;
-        ticket.route.onStart(ticket);
-        addRunning(ticket.route, 1, ticket.share());
+        lastRisked = wouldHangOnALastThread(ticket) ? now : lastRisked;
+        ticket.route.onStart(ticket, now);
+        ticket.company = routes.companyOf(ticket.route);
+        running++;
         ticket.state = State.RUNNING;
     }
 
     @GuardedBy("lock")
-    private void drop(AdmissionTicket waiter) {
-        refuse(waiter, waiter.leaveQueue(true));
+    private void endWait(AdmissionTicket waiter) {
+        Waiters waiters = requireNonNull(waiter.waitingIn);
+        leaveQueue(waiter);
+        refuseOrStart(waiter, waiters);
         lock.runAfterUnlock(waiter.wake);
     }
 
     @GuardedBy("lock")
-    private void refuse(AdmissionTicket ticket, RouteGroup group) {
-        if (ticket.deadline != NEVER && now >= ticket.deadline) {
-            expired++;
-            ticket.state = State.EXPIRED;
-        } else {
-            group.onShed(now);
-            shed(ticket, group);
+    private void leaveQueue(AdmissionTicket waiter) {
+        Waiters waiters = requireNonNull(waiter.waitingIn);
+        waiter.waitingIn = null;
+        waitingOnThreads -= waiter.holdsPooledThread ? 1 : 0;
+        waiters.remove(waiter);
+        if (waiters.size() == 0) {
+            queues.remove(waiters);
         }
     }
 
     @GuardedBy("lock")
-    private void shed(AdmissionTicket ticket, ShedCause cause) {
+    private void refuseOrStart(AdmissionTicket ticket, Waiters waiters) {
+        RouteLimit limit = ticket.route.limit;
+        boolean isFull = waiters.equals(anyRoute) || running >= settings.maxLimit();
+        if (!isFull && now < ticket.deadline && !isInTrouble(ticket.route)) {
+            admit(ticket);
+            return;
+        }
+        waiters.onShed(ticket, now);
+        if (limit != null) {
+            limit.onShed(now);
+        }
+        refuse(ticket, isFull ? Cause.LIMIT : limit != null && ticket.route.isFlowing(now) ? Cause.QUEUE : Cause.HANG);
+    }
+
+    @GuardedBy("lock")
+    private void refuse(AdmissionTicket ticket, Cause cause) {
+        if (now >= ticket.deadline) {
+            expired++;
+            end(ticket, State.EXPIRED);
+            return;
+        }
         shed[ticket.priority.ordinal()]++;
         demand.onShed();
-        pressureUntil = now + PRESSURE_LINGERS;
-        ticket.state = State.SHED;
-        Runnable logging = log.onShed(ticket.route, cause, now);
+        pressureUntil = now + PRESSURE_LINGERS_NANOS;
+        end(ticket, State.SHED);
+        Runnable logging = log.onShed(ticket, cause, now);
         if (logging != null) {
             lock.runAfterUnlock(logging);
+        }
+    }
+
+    @GuardedBy("lock")
+    private void end(AdmissionTicket ticket, State state) {
+        giveThreadBack(ticket);
+        ticket.state = state;
+    }
+
+    @GuardedBy("lock")
+    private void giveThreadBack(AdmissionTicket ticket) {
+        if (ticket.holdsPooledThread) {
+            ticket.holdsPooledThread = false;
+            threads.giveBack();
         }
     }
 
@@ -303,16 +403,21 @@ public final class AdmissionQueue {
         lock.lock();
         try {
             catchUp();
-            int places = overloads.free.held.running;
-            int queued = overloads.free.waiters.size();
-            for (OverloadGroup overload : overloads.all()) {
-                places += overload.places();
-                queued += overload.waiters.size();
+            routes.endLimitsThatAreOver(now);
+            int places = running;
+            for (Route route : routes.limited) {
+                places += requireNonNull(route.limit).places(now) - route.active.size;
             }
-            int limit = overloads.all().isEmpty() ? settings.maxLimit() : Math.min(settings.maxLimit(), places);
+            int limit = routes.limited.isEmpty() ? settings.maxLimit() : Math.min(settings.maxLimit(), places);
+            int queued = queues.stream().mapToInt(Waiters::size).sum();
             double saturation = demand.saturation();
             return new Figures(
-                    limit, server.running, queued, expired, saturation, now < pressureUntil || saturation >= 0.9);
+                    limit,
+                    running,
+                    queued,
+                    expired,
+                    saturation,
+                    now < pressureUntil || saturation >= ServerThreads.NEARLY_ALL);
         } finally {
             lock.unlock();
         }
@@ -321,7 +426,6 @@ public final class AdmissionQueue {
     public long admitted(Priority priority) {
         lock.lock();
         try {
-            catchUp();
             return admitted[priority.ordinal()];
         } finally {
             lock.unlock();
@@ -331,7 +435,6 @@ public final class AdmissionQueue {
     public long shed(Priority priority) {
         lock.lock();
         try {
-            catchUp();
             return shed[priority.ordinal()];
         } finally {
             lock.unlock();

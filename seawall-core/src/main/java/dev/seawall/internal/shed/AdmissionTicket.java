@@ -1,17 +1,16 @@
 package dev.seawall.internal.shed;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.seawall.CallTimeoutException;
 import dev.seawall.GuardException;
 import dev.seawall.OverloadedException;
 import dev.seawall.Priority;
 import dev.seawall.internal.Causes;
+import dev.seawall.internal.Nanos;
 import dev.seawall.spi.Admission;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
-/** One call's way through the queue. Only the queue changes it, under its lock. */
+/** One call's way through the queue. Only the queue changes it, under its lock. Times are in nanoseconds. */
 final class AdmissionTicket implements Admission {
     enum State {
         WAITING,
@@ -21,30 +20,41 @@ final class AdmissionTicket implements Admission {
         DONE
     }
 
+    enum Event {
+        LEFT_THREAD,
+        RESPONSE_BEGAN,
+        ANSWERED,
+        TIMED_OUT,
+        CANCELLED
+    }
+
     private final AdmissionQueue queue;
-    private final Occupancy server;
+    final Route route;
     final Priority priority;
+    final long arrival;
+    final long deadline;
     /** Called once, outside the lock, if the ticket has queued and stops waiting. It must not block. */
     final Runnable wake;
 
-    RouteStats route;
-    /** Its part of the server's threads, or 0 if it holds none of them. */
-    long threadShare;
-
-    private final long placeShare;
-    /** The group in whose queue it waits. */
-    private @Nullable RouteGroup waitingIn;
-    /** How many requests of its route, and of that route's group, were running when it started. */
-    int foundInRoute;
-
-    int foundInGroup;
-
     volatile State state = State.WAITING;
+    /** How long it is taken to have waited for a thread or a core, before it arrived. */
+    long waitedBefore;
+    /** Whether it is on one of the server's pooled threads, and whether it is on any thread. */
+    boolean holdsPooledThread;
+
+    boolean hasLeftThread;
     boolean queued;
-    long arrival;
-    long deadline;
     long giveUpAt;
     long start;
+    /** How many requests of limited routes were running when it started, itself included. */
+    int company;
+    /** Whether it is among its route's running requests, which it leaves at its first byte or its deadline. */
+    boolean isActive;
+
+    boolean hasBegunResponse;
+
+    @Nullable
+    Waiters waitingIn;
 
     @Nullable
     AdmissionTicket older;
@@ -52,66 +62,43 @@ final class AdmissionTicket implements Admission {
     @Nullable
     AdmissionTicket newer;
 
-    AdmissionTicket(
-            AdmissionQueue queue,
-            Occupancy server,
-            RouteStats route,
-            Priority priority,
-            long placeShare,
-            Runnable wake) {
-        this.route = route;
-        this.placeShare = placeShare;
+    AdmissionTicket(AdmissionQueue queue, Route route, Arrival call, long now, Runnable wake) {
         this.queue = queue;
-        this.server = server;
-        this.priority = priority;
+        this.route = route;
+        this.priority = call.priority();
+        this.arrival = now;
+        this.deadline = Nanos.plus(now, call.remaining());
+        this.holdsPooledThread = call.serverThreads() > 0;
         this.wake = wake;
-    }
-
-    /** Returns its part of the server while it runs. */
-    long share() {
-        return Math.max(threadShare, placeShare);
-    }
-
-    void joinQueue(RouteGroup group) {
-        waitingIn = group;
-        group.waiters.add(this);
-        group.held.waitingShare += threadShare;
-        server.waitingShare += threadShare;
-    }
-
-    /** Returns the group whose queue it has left. */
-    RouteGroup leaveQueue(boolean shed) {
-        RouteGroup group = requireNonNull(waitingIn);
-        waitingIn = null;
-        group.waiters.remove(this, shed);
-        group.held.waitingShare -= threadShare;
-        server.waitingShare -= threadShare;
-        return group;
     }
 
     @Override
     public void leftThread() {
-        queue.leaveThread(this);
+        queue.on(Event.LEFT_THREAD, this);
+    }
+
+    @Override
+    public void responseBegan() {
+        queue.on(Event.RESPONSE_BEGAN, this);
     }
 
     @Override
     public void succeeded() {
-        queue.leave(this, true, false);
+        queue.on(Event.ANSWERED, this);
     }
 
     @Override
     public void timedOut() {
-        queue.leave(this, true, true);
+        queue.on(Event.TIMED_OUT, this);
     }
 
     @Override
     public void ignore() {
-        queue.leave(this, false, false);
+        queue.on(Event.CANCELLED, this);
     }
 
     void failed(Throwable failure) {
-        boolean timedOut = Causes.find(failure, CallTimeoutException.class) != null;
-        queue.leave(this, timedOut, timedOut);
+        queue.on(Causes.find(failure, CallTimeoutException.class) == null ? Event.ANSWERED : Event.TIMED_OUT, this);
     }
 
     GuardException refusal(String shedderName) {

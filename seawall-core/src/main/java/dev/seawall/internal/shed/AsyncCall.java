@@ -19,7 +19,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Takes one asynchronous call through the queue. */
 final class AsyncCall<T extends @Nullable Object> {
+    /** A stage that never completes must not keep its place for ever. No caller still waits after these times. */
     private static final long GRACE_AFTER_DEADLINE = Duration.ofMinutes(1).toNanos();
+
     private static final long LONGEST_WITHOUT_DEADLINE = Duration.ofMinutes(10).toNanos();
 
     private final String name;

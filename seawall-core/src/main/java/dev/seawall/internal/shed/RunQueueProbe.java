@@ -4,11 +4,13 @@ import dev.seawall.internal.Daemons;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.LockSupport;
 
-/** Measures the {@link CoreWait} of platform threads, with a thread that gives up its core and sees when it gets one again. */
+/** Measures how long platform threads wait for a core, with a thread that gives up its core and sees when it gets one again. */
 final class RunQueueProbe {
     static final RunQueueProbe OF_THIS_PROCESS = new RunQueueProbe();
 
+    /** Often enough for a deadline of a few hundred milliseconds, and too seldom to cost anything. */
     private static final long NAP_NANOS = 20_000_000;
+    /** The thread ends after this long with no request. */
     private static final long IDLE_NANOS = 2_000_000_000;
     /** A scheduler favours a thread that has slept, so the nap itself ends on time, and so may the first yield. */
     private static final int YIELDS = 4;
@@ -16,12 +18,12 @@ final class RunQueueProbe {
     private final Daemons threads = new Daemons("seawall-run-queue-probe");
     private final AtomicBoolean running = new AtomicBoolean();
     private volatile boolean asked;
-    private volatile CoreWait latest = CoreWait.NONE;
+    private volatile long latest;
 
     private RunQueueProbe() {}
 
     /** It measures only for as long as it is asked. */
-    CoreWait read() {
+    long read() {
         if (!asked) {
             asked = true;
         }
@@ -41,11 +43,11 @@ final class RunQueueProbe {
                 asked = false;
                 for (long end = System.nanoTime() + IDLE_NANOS; System.nanoTime() < end; ) {
                     LockSupport.parkNanos(NAP_NANOS);
-                    latest = new CoreWait(measure(), true);
+                    latest = measure();
                 }
             }
         } finally {
-            latest = CoreWait.NONE;
+            latest = 0;
             running.set(false);
         }
     }

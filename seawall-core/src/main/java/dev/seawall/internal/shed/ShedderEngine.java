@@ -12,7 +12,7 @@ import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.locks.LockSupport;
-import java.util.function.Supplier;
+import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** Takes calls through the {@link AdmissionQueue}, and does the waiting. {@code LoadShedder} documents its methods. */
@@ -63,8 +63,8 @@ public final class ShedderEngine {
     }
 
     /** The wait for a core is measured in real time, so it is left out when the shedder runs on a test's clock. */
-    private CoreWait ifMeasurable(Supplier<CoreWait> measure) {
-        return watchesCores ? measure.get() : CoreWait.NONE;
+    private long ifMeasurable(LongSupplier measure) {
+        return watchesCores ? measure.getAsLong() : 0;
     }
 
     public CompletableFuture<Admission> admitAsync(CallContext context, String route, int serverThreads) {

@@ -5,9 +5,8 @@ import dev.seawall.TimeSource;
 import dev.seawall.internal.Logs;
 import dev.seawall.internal.Nanos;
 import java.lang.System.Logger.Level;
-import java.util.HashSet;
+import java.util.EnumSet;
 import java.util.LinkedHashMap;
-import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -16,16 +15,25 @@ import org.jspecify.annotations.Nullable;
 
 /** Logs one line when shedding starts, with the routes and the evidence, and one when it has stopped. */
 final class SheddingLog {
+    enum Cause {
+        THREADS,
+        CORES,
+        QUEUE,
+        HANG,
+        LIMIT
+    }
+
     private static final System.Logger LOG = Logs.named("dev.seawall.shed.LoadShedder");
+    /** Shedding has stopped after this long with no refusal, which is when the limits end too. */
     private static final long QUIET_NANOS = 10_000_000_000L;
-    private static final int MOST_CAUSES = 8;
+    /** More routes than this would not fit on a line. */
     private static final int MOST_NAMES = 10;
 
     private final String name;
     private final TimeSource time;
     /** The causes that have been logged since shedding started. It is empty while nothing is shed. */
     @GuardedBy("this")
-    private final Set<ShedCause> causes = new HashSet<>();
+    private final Set<Cause> causes = EnumSet.noneOf(Cause.class);
 
     @GuardedBy("this")
     private final Map<String, Long> shedByRoute = new LinkedHashMap<>();
@@ -47,7 +55,8 @@ final class SheddingLog {
     }
 
     /** Counts a refusal. Returns the logging that is due, if any, for the caller to run outside its lock. */
-    synchronized @Nullable Runnable onShed(RouteStats route, ShedCause cause, long now) {
+    synchronized @Nullable Runnable onShed(AdmissionTicket ticket, Cause cause, long now) {
+        Route route = ticket.route;
         boolean starts = causes.isEmpty();
         first = starts ? now : first;
         last = now;
@@ -55,10 +64,10 @@ final class SheddingLog {
         if (shedByRoute.size() < MOST_NAMES || shedByRoute.containsKey(route.name)) {
             shedByRoute.merge(route.name, 1L, Long::sum);
         }
-        if (causes.size() == MOST_CAUSES || !causes.add(cause)) {
+        if (!causes.add(cause)) {
             return null;
         }
-        String reason = cause.describe();
+        String reason = "on " + Logs.quote(route.name) + ", because " + describe(cause, ticket);
         lastReason = reason;
         String line =
                 "Load shedder '" + name + "' " + (starts ? "started" : "is also") + " shedding requests " + reason;
@@ -96,15 +105,23 @@ final class SheddingLog {
         LOG.log(Level.INFO, line);
     }
 
-    static String namesOf(List<RouteStats> routes) {
-        return routes.stream()
-                        .limit(MOST_NAMES)
-                        .map(route -> Logs.quote(route.name))
-                        .collect(Collectors.joining(", "))
-                + (routes.size() > MOST_NAMES ? " and " + (routes.size() - MOST_NAMES) + " more routes" : "");
+    private static String describe(Cause cause, AdmissionTicket ticket) {
+        Route route = ticket.route;
+        String evidence = switch (cause) {
+            case THREADS -> "requests wait " + describe((double) ticket.waitedBefore) + " for a server thread";
+            case CORES -> "work waits " + describe((double) ticket.waitedBefore) + " for a core";
+            case QUEUE ->
+                "they queue for something: they take " + describe(route.latency) + " instead of "
+                        + describe(route.usual);
+            case HANG -> "they hang or time out";
+            case LIMIT -> "as many run as its own limit allows";
+        };
+        return evidence
+                + (route.hasDeadline() ? ", and their deadline is " : ", and with no deadline they are allowed ")
+                + describe(route.deadline());
     }
 
-    static String describe(double nanos) {
+    private static String describe(double nanos) {
         double unit = nanos >= 1e9 ? 1e8 : 1e6;
         return Nanos.describe((long) (Math.rint(nanos / unit) * unit));
     }

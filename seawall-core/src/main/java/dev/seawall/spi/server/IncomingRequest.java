@@ -8,6 +8,8 @@ import dev.seawall.OverloadedException;
 import dev.seawall.Registration;
 import dev.seawall.internal.Causes;
 import dev.seawall.internal.Registrations;
+import dev.seawall.internal.call.ContextState;
+import dev.seawall.internal.driver.ThreadState;
 import dev.seawall.lifecycle.Health;
 import dev.seawall.shed.LoadShedder;
 import dev.seawall.spi.Admission;
@@ -17,14 +19,16 @@ import org.jspecify.annotations.Nullable;
 
 /** One request at a server. Admit it once, and {@link #finish()} it on every path, whether or not it was admitted. */
 public final class IncomingRequest {
+    private static final int CLIENT_HAS_GONE = 499;
+
     private final LoadShedder shedder;
     private final @Nullable Health health;
     private final String route;
     private final WorkScope scope;
     private final CallContext context;
+    private final ContextState state;
     private volatile Registration inFlight = Registrations.NONE;
     private volatile @Nullable Admission place;
-    private volatile boolean failed;
     private volatile boolean timedOut;
     private volatile boolean finished;
 
@@ -36,6 +40,7 @@ public final class IncomingRequest {
         try (Registration outer = limits.withRoute(route).attach();
                 Registration inner = scope.attach()) {
             this.context = CallContext.current();
+            this.state = ThreadState.current().context();
         }
     }
 
@@ -94,6 +99,19 @@ public final class IncomingRequest {
         requireNonNull(place).leftThread();
     }
 
+    /**
+     * Says that the first byte of a successful response is going out. What follows is no sign of load, and the request gives
+     * its place up once it has {@linkplain #leftThread() left its thread}.
+     */
+    public void responseBegan() {
+        requireNonNull(place).responseBegan();
+    }
+
+    /** Frees the handler's later calls from the request's deadline, which in HTTP bounds only the time to the first byte. */
+    public void endDeadline() {
+        state.endDeadline();
+    }
+
     /** Returns whether a response with this HTTP status must tell the caller not to retry. */
     public boolean forbidsRetry(int status) {
         return status >= 400 && !scope.mayRepeat();
@@ -101,16 +119,15 @@ public final class IncomingRequest {
 
     /** Notes what the handler has thrown. Returns the answer to give for it, or null if that is left to the server. */
     public @Nullable Refusal onThrown(Throwable thrown) {
-        onFailure(Causes.find(thrown, CallTimeoutException.class) != null);
+        if (Causes.find(thrown, CallTimeoutException.class) != null) {
+            onTimeout();
+        }
         return Refusal.ofHandler(thrown);
     }
 
-    /** Notes that the request has failed, whatever its status will be. */
-    public void onFailure(boolean isTimeout) {
-        failed = true;
-        if (isTimeout) {
-            timedOut = true;
-        }
+    /** Notes that the request has run out of time, whatever its status will be. */
+    public void onTimeout() {
+        timedOut = true;
     }
 
     /** Gives the place back, and tells the shedder how the request went by its HTTP status. Later calls do nothing. */
@@ -119,20 +136,20 @@ public final class IncomingRequest {
         if (held == null) {
             return;
         }
-        if (!failed && status < 400) {
-            held.succeeded();
-        } else if (timedOut || status == 504 || context.isExpired()) {
+        if (timedOut || status == 504 || (status >= CLIENT_HAS_GONE && context.isExpired())) {
             held.timedOut();
-        } else {
+        } else if (status == CLIENT_HAS_GONE) {
             held.ignore();
+        } else {
+            held.succeeded(); // a 404 or a 500 has held whatever it waited for, just as a 200 has
         }
     }
 
-    /** Lets a drain go on. A place that is still held is given back as that of a failed request. Later calls do nothing. */
+    /** Lets a drain go on. A place that is still held is given back as that of a cancelled request. Later calls do nothing. */
     public void finish() {
         finished = true;
         try (Registration work = inFlight) {
-            releasePlace(500);
+            releasePlace(CLIENT_HAS_GONE);
         }
     }
 }

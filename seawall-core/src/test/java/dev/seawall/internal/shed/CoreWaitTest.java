@@ -11,12 +11,13 @@ import dev.seawall.CallContext;
 import dev.seawall.Priority;
 import dev.seawall.test.ManualTime;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
+import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.function.Function;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
@@ -26,50 +27,53 @@ import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
 
 class CoreWaitTest {
-    private static final double ALLOWED_WAIT = 1e9;
     private static final long MILLI = 1_000_000;
 
-    private final CoreShortage shortage = new CoreShortage();
+    private final ManualTime time = ManualTime.create();
+    private final AdmissionQueue queue =
+            new AdmissionQueue(time, new ShedderSettings("api", 1, 10_000, 1000, ShedderSettings.AUTOMATIC));
 
-    private boolean refuses(Priority priority, long waitMillis, boolean lasting, long atMillis) {
-        return shortage.refuses(priority, ALLOWED_WAIT, new CoreWait(waitMillis * MILLI, lasting), atMillis * MILLI);
+    /** Each priority has a route of its own, with a deadline of a second. */
+    private boolean refuses(Priority priority, long waitMillis) {
+        CallContext context = CallContext.empty().withPriority(priority).withTimeout(ofSeconds(1), time);
+        AdmissionTicket ticket =
+                queue.enter(Arrival.atServer(context, priority.name(), 0, waitMillis * MILLI), () -> {});
+        ticket.succeeded();
+        return ticket.state == AdmissionTicket.State.SHED;
     }
 
     @Test
-    void onlyALongAndLastingWaitStartsAShortage_whichThenGoesByPriority() {
-        assertThat(refuses(NORMAL, 500, true, 0)).isFalse();
-        assertThat(refuses(NORMAL, 5000, false, 1)).isFalse();
-        assertThat(refuses(NORMAL, 700, true, 2)).isTrue();
-        assertThat(refuses(CRITICAL, 700, true, 3)).isFalse();
-        assertThat(refuses(NORMAL, 400, false, 4)).isTrue();
-        assertThat(refuses(NORMAL, 200, false, 5)).isFalse();
+    void aWaitIsRefusedOnlyWhenItLeavesNoTime_andCriticalRequestsLast() {
+        assertThat(refuses(NORMAL, 800)).isFalse();
+        assertThat(refuses(NORMAL, 900)).isTrue();
+        assertThat(refuses(NORMAL, 800)).isFalse();
+        assertThat(refuses(CRITICAL, 900)).isFalse();
+        assertThat(queue.lastReason().orElseThrow()).contains("work waits 900 ms for a core");
     }
 
     @Test
-    void aFewLongWaitsDoNotKeepAShortageAlive() {
-        assertThat(refuses(NORMAL, 700, true, 0)).isTrue();
-        List<Integer> refusedAt = IntStream.range(1, 5000)
-                .filter(at -> refuses(NORMAL, at % 20 == 0 ? 400 : 0, true, at))
-                .boxed()
-                .toList();
-        assertThat(refusedAt).isNotEmpty().allMatch(at -> at < 1000);
-    }
-
-    @Test
-    void routesThatAreSlowWhileWorkWaitsForACoreShareALimit() {
-        ManualTime time = ManualTime.create();
-        AdmissionQueue queue =
-                new AdmissionQueue(time, new ShedderSettings("api", 1, 10_000, 1000, ShedderSettings.AUTOMATIC));
-        Function<CoreWait, AdmissionTicket> enter = wait -> queue.enter(
-                Arrival.atServer(CallContext.detached().withTimeout(ofSeconds(1), time), "render", 0, wait), () -> {});
-        for (int i = 0; i < 4 * Runtime.getRuntime().availableProcessors(); i++) {
-            assertThat(enter.apply(CoreWait.NONE).queued).isFalse();
+    void aShortageThatLastsIsWorkedOffUntilTheWaitIsShort_andThenItIsForgotten() {
+        for (int i = 0; i < 12; i++) {
+            assertThat(refuses(NORMAL, 900)).isTrue();
+            time.advance(ofMillis(100));
         }
-        time.advance(ofMillis(400));
-        assertThat(enter.apply(CoreWait.NONE).queued)
-                .as("slow, with cores to spare")
-                .isFalse();
-        assertThat(enter.apply(new CoreWait(200 * MILLI, true)).queued).isTrue();
+        assertThat(refuses(NORMAL, 200)).isTrue();
+        assertThat(refuses(NORMAL, 150)).isFalse();
+        assertThat(refuses(CRITICAL, 900)).isFalse();
+        time.advance(ofSeconds(1));
+        assertThat(refuses(NORMAL, 800)).isFalse();
+    }
+
+    @Test
+    void onceARequestHasBeenRefusedLesserOnesMakeRoomForItsKind() {
+        assertThat(refuses(CRITICAL, 1100)).isTrue();
+        for (int i = 0; i < 30; i++) {
+            assertThat(refuses(NORMAL, 200)).isTrue();
+            assertThat(refuses(CRITICAL, 900)).isFalse();
+            time.advance(ofMillis(100));
+        }
+        time.advance(ofSeconds(1));
+        assertThat(refuses(NORMAL, 800)).isFalse();
     }
 
     private static void spinUntil(AtomicBoolean done) {
@@ -85,8 +89,7 @@ class CoreWaitTest {
         try {
             IntStream.range(0, 6 * Runtime.getRuntime().availableProcessors())
                     .forEach(i -> new Thread(() -> spinUntil(done)).start());
-            await().pollInterval(ofMillis(5))
-                    .until(() -> RunQueueProbe.OF_THIS_PROCESS.read().nanos() > 3 * MILLI);
+            await().pollInterval(ofMillis(5)).until(() -> RunQueueProbe.OF_THIS_PROCESS.read() > 3 * MILLI);
         } finally {
             done.set(true);
         }
@@ -100,21 +103,32 @@ class CoreWaitTest {
         AtomicBoolean allStarted = new AtomicBoolean();
         ExecutorService virtual = (ExecutorService)
                 Executors.class.getMethod("newVirtualThreadPerTaskExecutor").invoke(null);
-        List<Future<CoreWait>> waits = Stream.generate(() -> virtual.submit(() -> {
+        List<Future<Long>> waits = Stream.generate(() -> virtual.submit(() -> {
                     spinUntil(allStarted);
-                    CoreWait wait = carriers.read();
+                    long wait = carriers.read();
                     carriers.onAdmitted();
                     return wait;
                 }))
                 .limit(100L * Runtime.getRuntime().availableProcessors())
                 .toList();
         allStarted.set(true);
-        List<CoreWait> seen = new ArrayList<>();
-        for (Future<CoreWait> wait : waits) {
+        List<Long> seen = new ArrayList<>();
+        for (Future<Long> wait : waits) {
             seen.add(wait.get());
         }
-        assertThat(seen).anyMatch(wait -> wait.lasting() && wait.nanos() > 0);
-        assertThat(virtual.submit(carriers::read).get().lasting()).isFalse();
+        assertThat(seen).anyMatch(wait -> wait > 0);
+
+        // The idle time before a burst is no wait, though the last request and the next both find others queued.
+        Thread.sleep(1000);
+        long start = System.nanoTime();
+        Callable<Long> request = () -> {
+            long wait = carriers.read();
+            carriers.onAdmitted();
+            return wait;
+        };
+        for (Future<Long> wait : virtual.invokeAll(Collections.nCopies(200, request))) {
+            assertThat(wait.get()).isLessThan(System.nanoTime() - start + 500 * MILLI);
+        }
         virtual.shutdown();
     }
 }

@@ -26,7 +26,12 @@ final class ActuatorPaths {
     }
 
     boolean include(String[] path) {
-        return patterns.get().stream().anyMatch(pattern -> pattern.matches(null, path));
+        for (RoutePattern pattern : patterns.get()) {
+            if (pattern.matches(null, path)) {
+                return true;
+            }
+        }
+        return false;
     }
 
     private static final class Endpoints {

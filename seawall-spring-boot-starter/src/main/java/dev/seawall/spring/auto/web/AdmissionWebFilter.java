@@ -30,8 +30,10 @@ final class AdmissionWebFilter implements WebFilter, Ordered {
 
     private final AdmissionRules<ServerWebExchange> rules;
     private final ActuatorPaths actuator;
+    private final WebFilter aroundRefusals;
 
-    AdmissionWebFilter(AdmissionRules<ServerWebExchange> rules, ActuatorPaths actuator) {
+    AdmissionWebFilter(AdmissionRules<ServerWebExchange> rules, ActuatorPaths actuator, WebFilter aroundRefusals) {
+        this.aroundRefusals = aroundRefusals;
         this.rules = rules;
         this.actuator = actuator;
     }
@@ -59,15 +61,14 @@ final class AdmissionWebFilter implements WebFilter, Ordered {
                 () -> incoming.admitAsync(0),
                 place -> Mono.fromFuture(place, true)
                         .thenReturn(incoming)
-                        .onErrorResume(GuardException.class, refused -> {
-                            exchange.getResponse()
-                                    .getHeaders()
-                                    .set(
-                                            HeaderNames.REFUSED_METHOD,
-                                            exchange.getRequest().getMethod().name());
-                            return answer(Refusal.ofAdmission(refused), exchange.getResponse())
-                                    .then(Mono.empty());
-                        })
+                        .onErrorResume(
+                                GuardException.class,
+                                refused -> aroundRefusals
+                                        .filter(exchange, same -> {
+                                            exchange.getResponse().getHeaders().set(HeaderNames.REFUSED_METHOD, method);
+                                            return answer(Refusal.ofAdmission(refused), exchange.getResponse());
+                                        })
+                                        .then(Mono.empty()))
                         .flatMap(admitted -> serve(exchange, chain, admitted)),
                 place -> {
                     place.cancel(false);
@@ -85,18 +86,25 @@ final class AdmissionWebFilter implements WebFilter, Ordered {
             if (response.getHeaders().getFirst(HeaderNames.REFUSED) != null) {
                 response.getHeaders().set(HeaderNames.REFUSED_METHOD, HeaderNames.NONE);
             }
+            if (statusOf(response) < 400) {
+                incoming.leftThread();
+                incoming.responseBegan();
+                incoming.endDeadline();
+            }
         }));
         Mono<Void> handled = subscribedIn(context, Mono.defer(() -> chain.filter(exchange)))
                 .contextWrite(ReactorCallContext.of(context));
         return context.remaining()
                 .map(left -> handled.timeout(
-                        left.plus(TIME_FOR_A_FALLBACK),
+                        Mono.delay(left.plus(TIME_FOR_A_FALLBACK))
+                                .flatMap(late -> context.isExpired() ? Mono.just(late) : Mono.never()),
                         Mono.error(
                                 () -> new CallTimeoutException("request", CallTimeoutException.DEADLINE, left, null))))
                 .orElse(handled)
                 .doOnSuccess(done -> incoming.releasePlace(statusOf(response)))
                 .onErrorResume(thrown -> {
                     Refusal refusal = incoming.onThrown(thrown);
+                    incoming.releasePlace(500);
                     incoming.finish();
                     return refusal == null || response.isCommitted() ? Mono.error(thrown) : answer(refusal, response);
                 });

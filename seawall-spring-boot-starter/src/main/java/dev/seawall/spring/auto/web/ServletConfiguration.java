@@ -40,7 +40,8 @@ public final class ServletConfiguration {
             Dependencies dependencies,
             ApplicationContext context,
             ObjectProvider<Consumer<AdmissionFilter.Builder>> customizers) {
-        AdmissionFilter.Builder builder = ConfiguredFilter.builder(dependencies.config);
+        AdmissionFilter.Builder builder =
+                ConfiguredFilter.builder(dependencies.config).aroundRefusals(new ServletCors(context));
         if (!dependencies.started.values().has(Keys.SERVER_THREADS)
                 && context.containsBean("undertowServletWebServerFactory")) {
             builder.serverThreads(

@@ -52,6 +52,6 @@ public final class WebFluxConfiguration {
         }
         trusted.ifAvailable(callers -> rules.trust(callers::include));
         customizers.orderedStream().forEach(customizer -> customizer.accept(new WebFluxAdmission(rules)));
-        return new AdmissionWebFilter(rules.build(), new ActuatorPaths(beans));
+        return new AdmissionWebFilter(rules.build(), new ActuatorPaths(beans), new ReactiveCors(beans));
     }
 }

@@ -8,18 +8,20 @@ import jakarta.servlet.http.HttpServletResponseWrapper;
 import java.io.IOException;
 import java.io.PrintWriter;
 
-/** Adds {@code Seawall-Retry: no} to a failure that must not be repeated, at each step that may lead to a commit. */
-final class RetryHeaderResponse extends HttpServletResponseWrapper {
+/** Adds {@code Seawall-Retry: no} to a failure that must not be repeated, at each step that may lead to a commit, and watches for the first byte. */
+final class AdmittedResponse extends HttpServletResponseWrapper {
     private final IncomingRequest incoming;
+    private final FirstByte firstByte;
 
-    RetryHeaderResponse(HttpServletResponse response, IncomingRequest incoming) {
+    AdmittedResponse(HttpServletResponse response, IncomingRequest incoming) {
         super(response);
         this.incoming = incoming;
+        this.firstByte = new FirstByte(response, incoming);
     }
 
     /** Returns the same marking for the response of a later dispatch. */
-    RetryHeaderResponse around(HttpServletResponse later) {
-        return new RetryHeaderResponse(later, incoming);
+    AdmittedResponse around(HttpServletResponse later) {
+        return new AdmittedResponse(later, incoming);
     }
 
     void markFor(int status) {
@@ -56,18 +58,19 @@ final class RetryHeaderResponse extends HttpServletResponseWrapper {
     @Override
     public ServletOutputStream getOutputStream() throws IOException {
         mark();
-        return super.getOutputStream();
+        return firstByte.watch(super.getOutputStream());
     }
 
     @Override
     public PrintWriter getWriter() throws IOException {
         mark();
-        return super.getWriter();
+        return firstByte.watch(super.getWriter());
     }
 
     @Override
     public void flushBuffer() throws IOException {
         mark();
+        firstByte.beforeFlush();
         super.flushBuffer();
     }
 }
