@@ -123,7 +123,7 @@ class BrowsersAndStreamsTest {
                 .run()) {
             Apps.send(app, "/plain", null); // the first request is slow
 
-            assertThat(Apps.send(app, "/events", null).body()).contains("data:0", "data:6");
+            assertThat(Apps.send(app, "/events", null).body()).containsPattern("(?s)data: ?0.*data: ?6");
         }
     }
 }

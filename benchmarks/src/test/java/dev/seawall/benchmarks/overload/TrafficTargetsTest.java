@@ -10,6 +10,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Holds a server's shedder to its targets, in virtual time and from seeds. */
 class TrafficTargetsTest {
@@ -50,6 +51,19 @@ class TrafficTargetsTest {
         assertThat(SimulatedServer.run(traffic, Traffic.SERVER_THREADS, SimulatedServer::seawall, 4)
                         .criticalAfterOnset())
                 .isGreaterThanOrEqualTo(0.98);
+    }
+
+    /** With this seed, the server starts during an outage, so it does not know how much time a waiter must have left. */
+    @Test
+    void waitersThatStartTooLateDoNotKeepARouteDown() {
+        assertThat(RandomTraffic.compareOne(5969).worstShare()).isGreaterThan(0.5);
+    }
+
+    /** With these seeds, a page turns slow by itself, and takes two thirds of its deadline. */
+    @ParameterizedTest
+    @ValueSource(longs = {1845, 2228, 2263, 5396})
+    void holdingRequestsBackDoesNotMakeThemLate(long seed) {
+        assertThat(RandomTraffic.compareOne(seed).shed()).isZero();
     }
 
     @Test

@@ -1,7 +1,6 @@
 package dev.seawall.internal.route;
 
 import dev.seawall.TimeSource;
-import java.util.Arrays;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Set;
@@ -51,21 +50,18 @@ final class RouteGuesser {
     }
 
     String guess(String method, String[] path) {
-        String[] names = new String[Math.min(DEEPEST, path.length)];
-        Arrays.setAll(
-                names,
-                i -> path[i].length() <= LONGEST_NAME && NAME.matcher(path[i]).matches() ? path[i] : ID);
-        return walk(METHODS.contains(method) ? method : "GET", names);
+        return walk(METHODS.contains(method) ? method : "GET", path);
     }
 
-    private synchronized String walk(String method, String[] names) {
+    private synchronized String walk(String method, String[] path) {
         long now = time.nanoTime();
         if (now >= nextSweep) {
             nextSweep = now + IDLE_NANOS;
             nodes = roots.values().stream().mapToInt(root -> sweep(root, now)).sum();
         }
         Node node = roots.computeIfAbsent(method, first -> new Node(method + " /"));
-        for (String name : names) {
+        for (int i = 0; i < Math.min(DEEPEST, path.length); i++) {
+            String name = path[i];
             Node child = node.children.get(name);
             if (child == null) {
                 child = add(node, deservesANode(node, name) ? name : ID);
@@ -80,6 +76,9 @@ final class RouteGuesser {
     }
 
     private boolean deservesANode(Node parent, String name) {
+        if (name.length() > LONGEST_NAME || !NAME.matcher(name).matches()) {
+            return false;
+        }
         // Names seen only once may take half of the nodes. The rest is kept for names that are asked for often.
         if (parent.children.size() < NAMES_ON_SIGHT && nodes < MOST_NODES / 2) {
             return true;

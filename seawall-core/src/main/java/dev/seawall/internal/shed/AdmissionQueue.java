@@ -256,6 +256,9 @@ public final class AdmissionQueue {
                 giveThreadBack(ticket);
             } else if (event == Event.TIMED_OUT) {
                 route.onLate(ticket, now);
+                if (ticket.queued) { // or each waiter in turn would start with too little time left, for ever
+                    route.waiters.onShed(ticket, now);
+                }
             } else if (event == Event.CANCELLED) {
                 route.onCancelled(ticket);
             } else if (!ticket.hasBegunResponse) {

@@ -8,6 +8,9 @@ import org.jspecify.annotations.Nullable;
 final class Route {
     /** A request that has taken this share of its deadline is in danger. Until one has, its route refuses nothing. */
     static final double DANGER = 0.8;
+    /** Answers that take this share are not held back on a forecast: a queue would soon show, and a wait would be the danger. */
+    static final double NEAR_DANGER = 0.6;
+
     /** A wait under this share of the deadline is no evidence of anything. */
     private static final double NOTICEABLE = 0.1;
     /** Requests are held back from this share on, which leaves the more important ones room. */

@@ -90,7 +90,10 @@ final class RouteLimit {
     }
 
     int places(long now) {
-        return (int) Math.ceil(isConfirmed ? places : Math.max(lowest, route.fit(throughputWithinReach(now), now)));
+        if (!isConfirmed) { // holding requests back lowers the throughput, which must not hold back yet more
+            places = Math.max(places, Math.max(lowest, route.fit(throughputWithinReach(now), now)));
+        }
+        return (int) Math.ceil(places);
     }
 
     /** A route can have the throughput of the less important ones in its queue too. */
@@ -117,7 +120,7 @@ final class RouteLimit {
     /** A route yields to the waiters of a more important one in its queue. With under one place, it yields to any other there. */
     boolean hasPlace(long now) {
         boolean confirmed = isConfirmed(now);
-        if (!confirmed && route.isOldestPassed()) {
+        if (!confirmed && (route.isOldestPassed() || route.latency > Route.NEAR_DANGER * route.deadline())) {
             return true;
         }
         if (route.active.size > 0 && inUse(now) >= (confirmed ? (int) places : places(now))) {

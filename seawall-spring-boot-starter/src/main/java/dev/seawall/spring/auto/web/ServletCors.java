@@ -7,12 +7,14 @@ import jakarta.servlet.ServletRequest;
 import jakarta.servlet.ServletResponse;
 import jakarta.servlet.http.HttpServletRequest;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.springframework.beans.factory.BeanFactory;
 import org.springframework.boot.web.servlet.FilterRegistrationBean;
+import org.springframework.util.ClassUtils;
 import org.springframework.util.function.SingletonSupplier;
 import org.springframework.web.cors.CorsConfigurationSource;
 import org.springframework.web.cors.CorsUtils;
@@ -32,13 +34,17 @@ final class ServletCors implements Filter {
                 .filter(CorsFilter.class::isInstance)
                 .map(Filter.class::cast)
                 .findFirst()
-                .orElseGet(() -> ofSources(beans.getBeanProvider(CorsConfigurationSource.class)
-                        .orderedStream()
-                        .toList())));
+                .orElseGet(() -> ofSources(beans)));
     }
 
-    /** MVC's settings, those on controllers included, are one of these sources. */
-    private static Filter ofSources(List<CorsConfigurationSource> sources) {
+    private static Filter ofSources(BeanFactory beans) {
+        List<CorsConfigurationSource> sources = new ArrayList<>(beans.getBeanProvider(CorsConfigurationSource.class)
+                .orderedStream()
+                .toList());
+        if (ClassUtils.isPresent(
+                "org.springframework.web.servlet.HandlerMapping", ServletCors.class.getClassLoader())) {
+            sources.add(new MvcCors(beans));
+        }
         return new CorsFilter(request -> sources.stream()
                 .map(source -> source.getCorsConfiguration(request))
                 .filter(Objects::nonNull)
