@@ -37,6 +37,7 @@
     <module>seawall-cli</module>
     <module>test-spring-app</module>
     <module>test-spring-listeners</module>
+    <module>test-spring-service</module>
     <module>examples/shop</module>
     <module>examples/spring-shop</module>
     <module>examples/demo</module>

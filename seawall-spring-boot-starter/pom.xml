@@ -167,6 +167,11 @@
       <scope>provided</scope>
     </dependency>
     <dependency>
+      <groupId>org.springframework.data</groupId>
+      <artifactId>spring-data-redis</artifactId>
+      <scope>provided</scope>
+    </dependency>
+    <dependency>
       <groupId>jakarta.jms</groupId>
       <artifactId>jakarta.jms-api</artifactId>
       <scope>provided</scope>
@@ -196,7 +201,7 @@
       <groupId>dev.seawall</groupId>
       <artifactId>seawall-kafka</artifactId>
       <version>${project.version}</version>
-      <scope>test</scope>
+      <optional>true</optional>
     </dependency>
     <dependency>
       <groupId>dev.seawall</groupId>
@@ -313,6 +318,7 @@
             <exclude>org.springframework.kafka:spring-kafka</exclude>
             <exclude>org.springframework.amqp:spring-rabbit</exclude>
             <exclude>org.springframework:spring-jms</exclude>
+            <exclude>org.springframework.data:spring-data-redis</exclude>
           </classpathDependencyExcludes>
         </configuration>
       </plugin>

@@ -70,6 +70,7 @@ class SchemaTest {
         sections.set("dependencies", named(reference("dependency")));
         sections.set("routes", named(block(Keys.ROUTE)));
         sections.set("pools", named(block(Keys.POOL)));
+        sections.set("listeners", named(block(Keys.LISTENER)));
         root.set("definitions", ((ObjectNode) JSON.readTree(TYPES)).set("dependency", block(Keys.DEPENDENCY)));
         return root;
     }

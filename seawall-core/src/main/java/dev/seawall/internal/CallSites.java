@@ -47,6 +47,24 @@ public final class CallSites {
                 .orElse("an unknown place");
     }
 
+    /** Returns the innermost line of whoever owns the request's handler, or else of a filter's owner. */
+    public static String lineOfHandler(StackTraceElement[] stack) {
+        List<StackTraceElement> candidates = Stream.of(stack)
+                .takeWhile(frame -> !frame.getMethodName().equals("doFilter")
+                        && !frame.getClassName().startsWith("io.grpc.stub."))
+                .filter(frame -> !isPlumbing(frame)
+                        && !CLIENTS.matcher(frame.getClassName()).matches()
+                        && !frame.getClassName().startsWith("io.undertow."))
+                .toList();
+        String owner = candidates.isEmpty() ? "" : ownerOf(candidates.get(candidates.size() - 1));
+        return Stream.concat(
+                        candidates.stream().filter(frame -> ownerOf(frame).equals(owner)),
+                        Stream.of(stack).filter(frame -> frame.getMethodName().startsWith("doFilter")))
+                .findFirst()
+                .map(CallSites::describe)
+                .orElse("an unknown place");
+    }
+
     /** Returns the line that entered a guard, or that reads what one has returned. There is none on Seawall's own threads. */
     public static Optional<String> callerOfGuard(StackTraceElement[] stack) {
         // The application's own interceptors run between its call and the guard.

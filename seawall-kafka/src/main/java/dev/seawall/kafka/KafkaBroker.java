@@ -2,8 +2,10 @@ package dev.seawall.kafka;
 
 import dev.seawall.internal.Require;
 import dev.seawall.messaging.Broker;
+import dev.seawall.messaging.Message;
 import java.time.Duration;
 import java.util.Map;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
 
 /**
  * Kafka, for consumers and outboxes. A consumer's name is its group, and its queue is a topic. The records of one key
@@ -31,6 +33,19 @@ public final class KafkaBroker extends Broker {
     /** Starts the settings, with the properties that all of Kafka's clients get. */
     public static Builder builder(Map<?, ?> properties) {
         return new Builder(ClientSettings.copy(properties));
+    }
+
+    /**
+     * Returns the record that a handler's message came from, for its partition, offset or time. Do not change it.
+     *
+     * @throws IllegalArgumentException if no consumer on Kafka has delivered the message
+     */
+    @SuppressWarnings("unchecked")
+    public static ConsumerRecord<byte[], byte[]> recordOf(Message message) {
+        if (sourceOf(message) instanceof ConsumerRecord<?, ?> record) {
+            return (ConsumerRecord<byte[], byte[]>) record;
+        }
+        throw new IllegalArgumentException(message + " was not delivered by a consumer on Kafka");
     }
 
     /** The settings of a {@link KafkaBroker}. */

@@ -67,7 +67,7 @@ final class RecordMapping {
         }
         byte[] body = record.value() == null ? EMPTY : record.value();
         return new Envelope(
-                id == null || id.isEmpty() ? positionOf(record) : id, text(record.key()), topic, headers, body);
+                id == null || id.isEmpty() ? positionOf(record) : id, text(record.key()), topic, headers, body, record);
     }
 
     /**

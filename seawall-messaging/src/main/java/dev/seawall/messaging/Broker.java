@@ -8,6 +8,7 @@ import dev.seawall.messaging.internal.Transport;
 import java.io.IOException;
 import java.util.List;
 import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A message broker, for consumers and outboxes to share. It is thread-safe, connects when it is first used and again
@@ -24,6 +25,16 @@ public abstract class Broker implements AutoCloseable {
     @SuppressWarnings({"exports", "InvalidBlockTag"})
     protected Broker(Transport transport) {
         this.transport = transport;
+    }
+
+    /**
+     * For Seawall's own modules.
+     *
+     * @hidden
+     */
+    @SuppressWarnings("InvalidBlockTag")
+    protected static @Nullable Object sourceOf(Message message) {
+        return message.envelope.source();
     }
 
     /**

@@ -44,7 +44,8 @@ public final class Message {
         own.keySet().removeAll(HistoryHeaders.ALL);
         own.keySet().removeAll(ArrivalHeaders.ALL);
         return new Message(
-                new Envelope(envelope.id(), envelope.key(), envelope.destination(), own, envelope.body()),
+                new Envelope(
+                        envelope.id(), envelope.key(), envelope.destination(), own, envelope.body(), envelope.source()),
                 all.get(ArrivalHeaders.COPY_OF),
                 all.containsKey(ArrivalHeaders.REPLAYED));
     }

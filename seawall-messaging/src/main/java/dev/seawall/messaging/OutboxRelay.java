@@ -4,6 +4,7 @@ import static java.time.Duration.ofMillis;
 import static java.time.Duration.ofSeconds;
 import static java.util.Objects.requireNonNull;
 
+import dev.seawall.Guard;
 import dev.seawall.Retry;
 import dev.seawall.TimeSource;
 import dev.seawall.internal.Logs;
@@ -11,15 +12,21 @@ import dev.seawall.internal.Require;
 import dev.seawall.internal.Waits;
 import dev.seawall.internal.strategy.Backoff;
 import dev.seawall.jdbc.internal.SqlStates;
+import dev.seawall.messaging.internal.Transport;
+import dev.seawall.messaging.internal.outbox.BatchSender;
+import dev.seawall.messaging.internal.outbox.HandlerSender;
 import dev.seawall.messaging.internal.outbox.OutboxBatch;
 import dev.seawall.messaging.internal.outbox.OutboxHolds;
 import dev.seawall.messaging.internal.outbox.OutboxLanes;
 import dev.seawall.messaging.internal.outbox.ParkedRow;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -36,7 +43,8 @@ public final class OutboxRelay {
     private static final long SLICE_NANOS = TimeUnit.MILLISECONDS.toNanos(250);
 
     private final Outbox outbox;
-    private final Broker broker;
+    private final Supplier<BatchSender> senders;
+    private final String receiver;
     private final long pollNanos;
     private final Duration claimTime;
     private final Retry retry;
@@ -48,7 +56,8 @@ public final class OutboxRelay {
 
     private OutboxRelay(Builder from) {
         outbox = from.outbox;
-        broker = from.broker;
+        senders = from.senders();
+        receiver = from.broker == null ? "the handler's dependency" : "the broker";
         pollNanos = from.pollNanos;
         claimTime = from.claimTime;
         retry = from.retry;
@@ -58,7 +67,16 @@ public final class OutboxRelay {
 
     /** Starts a relay's settings. The broker stays the caller's to close. */
     public static Builder builder(Outbox outbox, Broker broker) {
-        return new Builder(requireNonNull(outbox, "outbox"), requireNonNull(broker, "broker"));
+        return new Builder(requireNonNull(outbox, "outbox"), requireNonNull(broker, "broker"), null);
+    }
+
+    /**
+     * Starts the settings of a relay that needs no broker, and gives each message to a handler. That may see a message
+     * again, with the same id. If it throws, the message is retried and then parked, or parked at once for a {@link
+     * MessageRejectedException}. A dependency's outage spends no attempts.
+     */
+    public static Builder builder(Outbox outbox, MessageHandler handler) {
+        return new Builder(requireNonNull(outbox, "outbox"), null, requireNonNull(handler, "handler"));
     }
 
     /**
@@ -68,9 +86,41 @@ public final class OutboxRelay {
      * @throws SQLException for what waiting cannot mend, such as tables that are missing or too new
      */
     public void run() throws SQLException, InterruptedException {
+        BatchSender sender = senders.get();
+        try {
+            relayWith(sender);
+        } finally {
+            stop(sender);
+        }
+    }
+
+    private void stop(BatchSender sender) {
+        boolean interrupted = Thread.interrupted();
+        try {
+            sender.stop();
+            if (sender.hasLate()) {
+                new Round(sender).settleLate(lanes());
+            }
+        } catch (SQLException e) {
+            LOG.log(
+                    System.Logger.Level.WARNING,
+                    "The outbox relay could not record its last messages, so they will be repeated",
+                    e);
+        } finally {
+            if (interrupted) {
+                Thread.currentThread().interrupt();
+            }
+        }
+    }
+
+    private OutboxLanes lanes() throws SQLException {
+        return new OutboxLanes(outbox.source, outbox.schema, claimTime.toMillis(), retry, time);
+    }
+
+    private void relayWith(BatchSender sender) throws SQLException, InterruptedException {
         int failures = 0;
         while (!Thread.interrupted()) {
-            Round round = new Round();
+            Round round = new Round(sender);
             try {
                 round.run();
             } catch (SQLException e) {
@@ -92,7 +142,7 @@ public final class OutboxRelay {
                 failures = 0;
             }
             if (!round.more) {
-                Waits.sleep(time, pollNanos);
+                sender.pause(time, pollNanos);
             }
         }
         throw new InterruptedException();
@@ -104,16 +154,25 @@ public final class OutboxRelay {
      */
     public long drain() throws SQLException, InterruptedException {
         long total = 0;
-        Round round;
-        do {
-            round = new Round();
-            round.run();
-            total += round.published;
-        } while (round.moved || (round.more && round.trouble == null));
-        return total;
+        BatchSender sender = senders.get();
+        try {
+            while (true) {
+                Round round = new Round(sender);
+                round.run();
+                total += round.published;
+                if (!round.moved && !(round.more && round.trouble == null)) {
+                    if (!sender.hasLate()) {
+                        return total;
+                    }
+                    sender.pause(time, pollNanos);
+                }
+            }
+        } finally {
+            stop(sender);
+        }
     }
 
-    /** Returns how many messages the broker has confirmed to this relay, repeats included. */
+    /** Returns how many messages this relay has had confirmed or handled, repeats included. */
     public long sentCount() {
         return sent.sum();
     }
@@ -128,8 +187,24 @@ public final class OutboxRelay {
         @Nullable
         String trouble;
 
+        private final BatchSender sender;
+
+        Round(BatchSender sender) {
+            this.sender = sender;
+        }
+
+        void settleLate(OutboxLanes lanes) throws SQLException {
+            for (OutboxBatch late = sender.nextLate(); late != null; late = sender.nextLate()) {
+                published += late.sent;
+                sent.add(late.sent);
+                moved |= late.sent > 0;
+                lanes.settleLate(late).forEach(OutboxRelay.this::report);
+            }
+        }
+
         void run() throws SQLException, InterruptedException {
-            var lanes = new OutboxLanes(outbox.source, outbox.schema, claimTime.toMillis(), retry, time);
+            OutboxLanes lanes = lanes();
+            settleLate(lanes);
             for (int lane : lanes.withWork()) {
                 long start = time.nanoTime();
                 boolean again;
@@ -137,6 +212,7 @@ public final class OutboxRelay {
                     if (Thread.interrupted()) {
                         throw new InterruptedException();
                     }
+                    settleLate(lanes);
                     OutboxBatch batch = lanes.claim(lane, holdsAreClearing ? OutboxBatch.MOST_ROWS : OutboxHolds.FEW)
                             .orElse(null);
                     again = batch != null && relay(lanes, batch);
@@ -148,7 +224,7 @@ public final class OutboxRelay {
         /** Returns whether the lane is worth another batch at once. */
         private boolean relay(OutboxLanes lanes, OutboxBatch batch) throws SQLException, InterruptedException {
             try {
-                batch.publish(broker.transport, time, Math.min(2 * SLICE_NANOS, claimTime.toNanos() / 2));
+                sender.send(batch, Math.min(2 * SLICE_NANOS, claimTime.toNanos() / 2));
             } finally { // also when stopping, so that the next relay neither waits nor repeats
                 published += batch.sent;
                 sent.add(batch.sent);
@@ -162,7 +238,7 @@ public final class OutboxRelay {
             boolean madeWay = batch.laneHasMore && batch.setAside > 0; // for rows that may have better luck
             moved |= madeWay || batch.sent > 0;
             if (batch.outage != null) {
-                trouble = "the broker: " + batch.outage.reason();
+                trouble = receiver + ": " + batch.outage.reason();
                 if (batch.sent == 0) {
                     return madeWay;
                 }
@@ -196,16 +272,66 @@ public final class OutboxRelay {
     /** Builds an {@link OutboxRelay}. */
     public static final class Builder {
         private final Outbox outbox;
-        private final Broker broker;
+        private final @Nullable Broker broker;
+        private final @Nullable MessageHandler handler;
+        private final List<MessageInterceptor> innermostFirst = new ArrayList<>();
+        private int concurrency = 16;
+        private Duration attemptTimeout = ofSeconds(30);
         private long pollNanos = TimeUnit.MILLISECONDS.toNanos(100);
         private Duration claimTime = ofSeconds(10);
         private Retry retry = Retry.attempts(20).backoff(ofSeconds(1), Duration.ofMinutes(1));
         private Consumer<? super ParkedMessage> onParked = parked -> {};
         private TimeSource time = TimeSource.system();
 
-        private Builder(Outbox outbox, Broker broker) {
+        private Builder(Outbox outbox, @Nullable Broker broker, @Nullable MessageHandler handler) {
             this.outbox = outbox;
             this.broker = broker;
+            this.handler = handler;
+        }
+
+        private Supplier<BatchSender> senders() {
+            TimeSource clock = time;
+            if (handler == null) {
+                Transport transport = requireNonNull(broker).transport;
+                return () -> (batch, nanos) -> batch.publish(transport, clock, nanos);
+            }
+            Guard deadline = Guard.builder("outbox")
+                    .timeout(attemptTimeout)
+                    .timeSource(clock)
+                    .build();
+            RelayedHandler relayed = new RelayedHandler(handler, List.copyOf(innermostFirst), deadline, retry);
+            int threads = concurrency;
+            long runningMillis = attemptTimeout.plus(claimTime).toMillis();
+            return () -> new HandlerSender(relayed, threads, runningMillis);
+        }
+
+        /** Sets how many keys a handler works on at once; by default 16. */
+        public Builder concurrency(int keys) {
+            requireHandler("concurrency");
+            concurrency = Require.between(1, 10_000, keys, "The relay's concurrency");
+            return this;
+        }
+
+        /** Sets the deadline of each call of a handler, which guards inside it obey, and which interrupts it; by default 30 s. */
+        public Builder attemptTimeout(Duration timeout) {
+            requireHandler("attemptTimeout");
+            Require.positive(timeout, "The relay's attempt timeout");
+            attemptTimeout = timeout;
+            return this;
+        }
+
+        /** Adds a wrapper around each call of a handler. The first one added is the outermost. */
+        public Builder intercept(MessageInterceptor interceptor) {
+            requireHandler("intercept");
+            innermostFirst.add(0, requireNonNull(interceptor, "interceptor"));
+            return this;
+        }
+
+        private void requireHandler(String setting) {
+            if (handler == null) {
+                throw new IllegalStateException(
+                        setting + " is for a relay that has a handler, and this one has a broker");
+            }
         }
 
         /** Sets the pause between looks at an outbox that has been emptied. The default is 100 ms. */
@@ -227,7 +353,7 @@ public final class OutboxRelay {
             return this;
         }
 
-        /** Sets the attempts for a message that the broker cannot route. The default is 20, from 1 s to 1 minute apart. */
+        /** Sets the attempts for a message that the broker cannot route, or that the handler fails. The default is 20, from 1 s to 1 minute apart. */
         public Builder retry(Retry attempts) {
             retry = requireNonNull(attempts, "retry");
             return this;

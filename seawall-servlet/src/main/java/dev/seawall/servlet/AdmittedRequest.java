@@ -29,7 +29,8 @@ final class AdmittedRequest {
     void dispatch(HttpServletRequest request, ServletResponse given, FilterChain chain)
             throws IOException, ServletException {
         AdmittedAsyncContext before = cycle;
-        try (Registration attached = incoming.context().attach()) {
+        try (Registration attached = incoming.context().attach();
+                Registration watched = incoming.watchThread()) {
             chain.doFilter(new ContextRequest(request, this), given);
         } catch (Throwable thrown) {
             if (!answer(thrown)) {

@@ -25,6 +25,7 @@ final class AdmittedResponse extends HttpServletResponseWrapper {
     }
 
     void markFor(int status) {
+        incoming.beforeOutput();
         if (incoming.forbidsRetry(status) && !isCommitted()) {
             setHeader(HeaderNames.RETRY, HeaderNames.RETRY_NO);
         }

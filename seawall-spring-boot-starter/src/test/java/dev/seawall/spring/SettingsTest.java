@@ -204,7 +204,11 @@ class SettingsTest {
                         "templates",
                         "java.util.Map<java.lang.String,java.lang.Object>",
                         "By name, with the keys of seawall.defaults."),
-                property("pools", "java.util.Map<java.lang.String,java.lang.Object>", "By name: size."));
+                property("pools", "java.util.Map<java.lang.String,java.lang.Object>", "By name: size."),
+                property(
+                        "listeners",
+                        "java.util.Map<java.lang.String,java.lang.Object>",
+                        "By a @KafkaListener's id: concurrency, attempts and timeout."));
         Stream<String> top =
                 Keys.SERVICE.keys().stream().filter(key -> key != Keys.EXTENDS).map(key -> property("", key));
         Stream<String> defaults = Keys.DEPENDENCY.keys().stream().map(key -> property("defaults.", key));

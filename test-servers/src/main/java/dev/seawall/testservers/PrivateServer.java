@@ -18,6 +18,7 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.BooleanSupplier;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** A server process with a directory and a loopback port of its own. It never outlives the JVM's normal exit, unless it is one of the {@link SharedServers}. */
@@ -126,6 +127,17 @@ public abstract class PrivateServer implements AutoCloseable {
                 runningIn(directory).map(PrivateServer::killTree).orElse(List.of());
         await("die", () -> all.stream().noneMatch(ProcessHandle::isAlive));
         directory.resolve(PROCESS_FILE).toFile().delete(); // its id may become that of another process
+    }
+
+    /** Stops the server and its children where they are, so that connections stay open and nothing answers; or lets them go on. */
+    public final void setFrozen(boolean frozen) throws IOException {
+        ProcessHandle server = runningIn(directory).orElseThrow();
+        String ids = Stream.concat(server.descendants(), Stream.of(server))
+                .map(process -> Long.toString(process.pid()))
+                .collect(Collectors.joining(" "));
+        // A child may have ended meanwhile.
+        run(new ProcessBuilder(
+                "sh", "-c", "kill -" + (frozen ? "STOP " : "CONT ") + ids + " || kill -0 " + server.pid()));
     }
 
     /** Kills the server and deletes its files, unless it is shared. */

@@ -45,12 +45,6 @@ public final class RedisServer extends PrivateServer {
         Files.deleteIfExists(directory.resolve("dump.rdb"));
     }
 
-    /** Stops the process where it is, so that connections stay open and nothing answers; or lets it go on. */
-    public void setFrozen(boolean frozen) throws IOException {
-        long id = runningIn(directory).orElseThrow().pid();
-        run(new ProcessBuilder("sh", "-c", "kill -" + (frozen ? "STOP " : "CONT ") + id));
-    }
-
     @Override
     protected ProcessBuilder command() throws IOException {
         List<String> lines = new ArrayList<>(List.of("bind 127.0.0.1", "port " + port()));

@@ -40,19 +40,19 @@ final class AgentCallbacks {
     }
 
     static void begin(String kind, Object socket, Closeable closer) throws SocketTimeoutException {
-        SocketWatch watch = ThreadState.socketsOfRunningAttempt();
+        SocketWatch watch = ThreadState.socketsOfRunningWork();
         if (watch != null) {
             watch.begin(kind, socket, closer);
         }
     }
 
     static @Nullable Throwable end(@Nullable Throwable thrown) {
-        SocketWatch watch = ThreadState.socketsOfRunningAttempt();
+        SocketWatch watch = ThreadState.socketsOfRunningWork();
         return watch == null ? thrown : watch.end(thrown);
     }
 
     static InetAddress @Nullable [] lookUp(String host, Object entry, MethodHandle lookUp) throws UnknownHostException {
-        SocketWatch watch = ThreadState.socketsOfRunningAttempt();
+        SocketWatch watch = ThreadState.socketsOfRunningWork();
         return watch == null ? null : NameLookups.await(watch, host, entry, lookUp);
     }
 }

@@ -9,6 +9,7 @@ import dev.seawall.internal.call.GuardState;
 import dev.seawall.internal.call.JoinedCalls;
 import dev.seawall.internal.call.ScopeNode;
 import dev.seawall.internal.replica.ReplicaUse;
+import dev.seawall.internal.timeout.RequestWatch;
 import dev.seawall.internal.timeout.SocketWatch;
 import dev.seawall.internal.timeout.ThreadInterrupts;
 import dev.seawall.spi.CallAdapter;
@@ -40,6 +41,7 @@ public final class ThreadState {
     private final @Nullable Object[] holder;
     private CallFrame[] frames = {};
     private int framesInUse;
+    private @Nullable RequestWatch requestWatch;
     /** One more than the index of the innermost frame whose work is running; zero outside any attempt. */
     private int level;
 
@@ -59,12 +61,26 @@ public final class ThreadState {
         return made;
     }
 
-    static @Nullable SocketWatch socketsOfRunningAttempt() {
-        return CURRENT.get()[WEAKLY] instanceof WeakReference<?> weak
-                        && weak.get() instanceof ThreadState known
-                        && known.level > 0
-                ? known.interrupts.sockets
-                : null;
+    static @Nullable SocketWatch socketsOfRunningWork() {
+        if (!(CURRENT.get()[WEAKLY] instanceof WeakReference<?> weak && weak.get() instanceof ThreadState known)) {
+            return null;
+        }
+        if (known.level > 0) {
+            return known.interrupts.sockets;
+        }
+        RequestWatch request = known.requestWatch;
+        if (request == null) {
+            return null;
+        }
+        request.takeInterruptBack();
+        return request.sockets();
+    }
+
+    public RequestWatch requestWatch() {
+        if (requestWatch == null) {
+            requestWatch = new RequestWatch(interrupts, isVirtual);
+        }
+        return requestWatch;
     }
 
     public ContextState context() {

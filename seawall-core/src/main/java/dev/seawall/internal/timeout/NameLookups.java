@@ -89,7 +89,8 @@ public final class NameLookups {
     }
 
     private static UnknownHostException givenUp(String host) {
-        return new UnknownHostException(host
-                + ": Seawall's agent gave the lookup up, because the guarded call has timed out or been cancelled");
+        return new UnknownHostException(
+                host
+                        + ": Seawall's agent gave the lookup up, because the request or the guarded call has timed out or been cancelled");
     }
 }

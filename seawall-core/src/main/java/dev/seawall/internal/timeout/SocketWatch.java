@@ -94,6 +94,21 @@ public final class SocketWatch {
         }
     }
 
+    /** Returns the socket that the thread is in, or the name that it waits for. Called on any thread. */
+    @Nullable
+    Object currentSocket() {
+        Operation operation = current;
+        return operation == null ? null : operation.socket;
+    }
+
+    /** Ends the operation on this socket, if that is still under way, and leaves later ones alone. Called on any thread. */
+    void cut(Object socket) {
+        Operation operation = current;
+        if (operation != null && operation.socket == socket) {
+            operation.run();
+        }
+    }
+
     /** Call {@link #end} afterwards, even if this throws. */
     public void begin(String kind, Object socket, Closeable closer) throws SocketTimeoutException {
         Operation operation = new Operation(socket, closer, current);
@@ -136,14 +151,14 @@ public final class SocketWatch {
             Thread.currentThread().interrupt();
         }
         // Several clients connect and send again after a SocketException, and none after a timeout.
-        boolean failsByTheStop = thrown == null ? wasCut : stopping && thrown instanceof SocketException;
+        boolean failsByTheStop = thrown == null ? wasCut : (stopping || wasCut) && thrown instanceof SocketException;
         return failsByTheStop && operation.socket != reported ? timeout(operation, thrown) : thrown;
     }
 
     private SocketTimeoutException timeout(Operation operation, @Nullable Throwable cause) {
         reported = operation.socket;
         SocketTimeoutException timeout = new SocketTimeoutException(
-                "Ended by Seawall's agent, because the guarded call around it has timed out or been cancelled");
+                "Ended by Seawall's agent, because the request or the guarded call around it has timed out or been cancelled");
         timeout.initCause(cause);
         return timeout;
     }

@@ -10,6 +10,7 @@ import dev.seawall.internal.Causes;
 import dev.seawall.internal.Registrations;
 import dev.seawall.internal.call.ContextState;
 import dev.seawall.internal.driver.ThreadState;
+import dev.seawall.internal.timeout.RequestWatch;
 import dev.seawall.lifecycle.Health;
 import dev.seawall.shed.LoadShedder;
 import dev.seawall.spi.Admission;
@@ -30,6 +31,7 @@ public final class IncomingRequest {
     private volatile Registration inFlight = Registrations.NONE;
     private volatile @Nullable Admission place;
     private volatile boolean timedOut;
+    private volatile boolean wasCut;
     private volatile boolean finished;
 
     IncomingRequest(LoadShedder shedder, @Nullable Health health, String route, CallContext limits, WorkScope scope) {
@@ -94,6 +96,40 @@ public final class IncomingRequest {
         return begun != null;
     }
 
+    /**
+     * Watches the calling thread until it closes the result. If it waits past the deadline outside any guard, that is logged,
+     * and under the agent the wait is ended.
+     */
+    public Registration watchThread() {
+        return !state.hasDeadline()
+                ? Registrations.NONE
+                : ThreadState.current()
+                        .requestWatch()
+                        .begin(
+                                new RequestWatch.Request() {
+                                    @Override
+                                    public boolean hasDeadline() {
+                                        return state.hasDeadline();
+                                    }
+
+                                    @Override
+                                    public void onCut() {
+                                        wasCut = true;
+                                        timedOut = true;
+                                        scope.forbidRepeats(); // nobody knows what the call was, or whether it took
+                                        // effect
+                                    }
+                                },
+                                state.remainingNanos());
+    }
+
+    /** Call it on the handler's thread before writing to the client, which an interrupt that has ended a wait would break. */
+    public void beforeOutput() {
+        if (wasCut) {
+            ThreadState.current().requestWatch().takeInterruptBack();
+        }
+    }
+
     /** Says that the admitted request goes on, but has given the server's thread back. */
     public void leftThread() {
         requireNonNull(place).leftThread();
@@ -122,7 +158,7 @@ public final class IncomingRequest {
         if (Causes.find(thrown, CallTimeoutException.class) != null) {
             onTimeout();
         }
-        return Refusal.ofHandler(thrown);
+        return wasCut ? Refusal.OUT_OF_TIME : Refusal.ofHandler(thrown);
     }
 
     /** Notes that the request has run out of time, whatever its status will be. */

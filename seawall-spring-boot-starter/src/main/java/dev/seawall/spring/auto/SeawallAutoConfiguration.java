@@ -4,6 +4,7 @@ import dev.seawall.config.SeawallConfig;
 import dev.seawall.config.internal.access.ConfigAccess;
 import dev.seawall.config.internal.check.Checks;
 import dev.seawall.spring.auto.actuator.ObservabilityConfiguration;
+import dev.seawall.spring.auto.cache.CachesConfiguration;
 import dev.seawall.spring.auto.cloud.FeignConfiguration;
 import dev.seawall.spring.auto.cloud.RefreshConfiguration;
 import dev.seawall.spring.auto.common.Dependencies;
@@ -43,6 +44,7 @@ import org.springframework.core.env.ConfigurableEnvironment;
     WebFluxConfiguration.class,
     RefreshConfiguration.class,
     DataSourcesConfiguration.class,
+    CachesConfiguration.class,
     ServletConfiguration.class,
     RouteNamesConfiguration.class,
     IdempotencyConfiguration.class,

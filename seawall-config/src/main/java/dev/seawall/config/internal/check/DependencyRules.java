@@ -74,7 +74,7 @@ final class DependencyRules {
                     .map(bean -> service.pools().get(values.find(Keys.POOL_NAME).orElse(bean)))
                     .ifPresent(this::againstPool);
         }
-        if (!values.has(Keys.WHEN_DOWN) && !values.has(Keys.ONLY)) {
+        if (!values.has(Keys.WHEN_DOWN) && !values.has(Keys.CACHE_MANAGER) && !values.has(Keys.ONLY)) {
             report(
                     Rule.NO_PLAN_B,
                     "nothing says what the user sees when it is down. Decide, and write it as when-down");

@@ -22,6 +22,7 @@ public final class Keys {
     public static final Scope DEPENDENCY = new Scope("in a dependency");
     public static final Scope ROUTE = new Scope("in a route");
     public static final Scope POOL = new Scope("in a pool");
+    public static final Scope LISTENER = new Scope("in a listener");
 
     public static final Key<String> SERVICE_NAME = SERVICE.add("service", NAME, "The name that callers know it by.");
     public static final Key<String> EXTENDS = SERVICE.add("extends", TEXT, "A shared file that sits under this one.");
@@ -60,6 +61,10 @@ public final class Keys {
             DEPENDENCY.add("standby", Type.ADDRESSES, "Addresses that get calls only while the replicas cannot serve.");
     public static final Key<String> DATA_SOURCE =
             DEPENDENCY.add("data-source", NAME, "In Spring, the DataSource bean that it guards.");
+    public static final Key<String> CACHE_MANAGER =
+            DEPENDENCY.add("cache-manager", NAME, "In Spring, the CacheManager bean whose caches may fail.");
+    public static final Key<String> BEAN =
+            DEPENDENCY.add("bean", NAME, "In Spring, a bean whose public methods it guards.");
     public static final Key<List<String>> TEMPLATE =
             DEPENDENCY.add("template", NAMES, "The templates that it starts from; a later one wins.");
     public static final Key<List<String>> ONLY =
@@ -175,6 +180,13 @@ public final class Keys {
             ROUTE.add("calls", Type.CALLS, "Its dependencies in sequence; a nested list runs in parallel.");
 
     public static final Key<Integer> POOL_SIZE = POOL.add("size", COUNT, "Its connections or threads.");
+
+    public static final Key<Integer> LISTENER_CONCURRENCY =
+            LISTENER.add("concurrency", COUNT, "Records of one topic that are handled at once.");
+    public static final Key<Integer> LISTENER_ATTEMPTS =
+            LISTENER.add("attempts", COUNT, "Tries of a record before it becomes a dead letter.");
+    public static final Key<Duration> LISTENER_TIMEOUT =
+            LISTENER.add("timeout", DURATION, "How long one try may take; 5m by default.");
 
     static {
         WINDOW.alternative = LAST_CALLS;

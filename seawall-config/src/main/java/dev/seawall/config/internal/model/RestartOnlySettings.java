@@ -1,7 +1,9 @@
 package dev.seawall.config.internal.model;
 
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 
 /** Finds the changes that a running service cannot take. */
 public final class RestartOnlySettings {
@@ -20,6 +22,9 @@ public final class RestartOnlySettings {
         if (!routes(started).equals(routes(next))) {
             changed.add("routes");
         }
+        if (!listeners(started).equals(listeners(next))) {
+            changed.add("listeners");
+        }
         next.dependencies().forEach((name, after) -> {
             Dependency before = started.dependencies().get(name);
             for (Key<?> key : Keys.DEPENDENCY.keys()) {
@@ -34,7 +39,11 @@ public final class RestartOnlySettings {
 
     /** Whether a dependency's key keeps the value that it had at the start. */
     public static boolean isReadOnce(Key<?> key) {
-        return key == Keys.URL || key == Keys.DATA_SOURCE || key.path().startsWith("http.");
+        return key == Keys.URL
+                || key == Keys.DATA_SOURCE
+                || key == Keys.CACHE_MANAGER
+                || key == Keys.BEAN
+                || key.path().startsWith("http.");
     }
 
     private static boolean differs(Key<?> key, Values before, Values after) {
@@ -47,5 +56,13 @@ public final class RestartOnlySettings {
                         route.name(),
                         ROUTE_KEYS.stream().map(key -> route.values().find(key)).toList()))
                 .toList();
+    }
+
+    private static Map<String, Object> listeners(Service service) {
+        Map<String, Object> all = new HashMap<>();
+        service.listeners()
+                .forEach((id, values) -> all.put(
+                        id, Keys.LISTENER.keys().stream().map(values::find).toList()));
+        return all;
     }
 }

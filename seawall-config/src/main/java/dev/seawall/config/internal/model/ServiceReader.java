@@ -19,7 +19,8 @@ import java.util.regex.Pattern;
 
 /** Makes the model from trees of keys. It knows nothing of YAML, so properties can feed it too. */
 public final class ServiceReader {
-    static final List<String> SECTIONS = List.of("defaults", "templates", "dependencies", "routes", "pools");
+    static final List<String> SECTIONS =
+            List.of("defaults", "templates", "dependencies", "routes", "pools", "listeners");
     private static final Pattern ROUTE = Pattern.compile("(?:([A-Za-z]+) +)?(/\\S*)");
 
     private record Named(Origin where, Values values) {}
@@ -29,6 +30,7 @@ public final class ServiceReader {
     private final Map<String, Named> dependencies = new LinkedHashMap<>();
     private final Map<String, Named> routes = new LinkedHashMap<>();
     private final Map<String, Named> pools = new LinkedHashMap<>();
+    private final Map<String, Named> listeners = new LinkedHashMap<>();
     private Values top = new Values();
     private Values defaults = new Values();
 
@@ -58,6 +60,7 @@ public final class ServiceReader {
                 case "dependencies" -> readNamed(entry, Keys.DEPENDENCY, Scalars::name, dependencies);
                 case "routes" -> readNamed(entry, Keys.ROUTE, ServiceReader::routeName, routes);
                 case "pools" -> readNamed(entry, Keys.POOL, Scalars::name, pools);
+                case "listeners" -> readNamed(entry, Keys.LISTENER, Scalars::name, listeners);
                 default -> rest.add(entry);
             }
         }
@@ -102,8 +105,14 @@ public final class ServiceReader {
         templates.forEach((name, each) -> templateValues.put(name, each.values()));
         Templates inherit = new Templates(templateValues, problems);
         Values forAll = defaults.over(inherit.namedBy(defaults));
-        Service service =
-                new Service(where, top, forAll, new LinkedHashMap<>(), new ArrayList<>(), new LinkedHashMap<>());
+        Service service = new Service(
+                where,
+                top,
+                forAll,
+                new LinkedHashMap<>(),
+                new ArrayList<>(),
+                new LinkedHashMap<>(),
+                new LinkedHashMap<>());
         dependencies.forEach((name, each) -> service.dependencies()
                 .put(
                         name,
@@ -125,6 +134,7 @@ public final class ServiceReader {
             service.routes().add(new RouteSettings(name, each.where(), values));
         });
         pools.forEach((name, each) -> service.pools().put(name, each.values()));
+        listeners.forEach((name, each) -> service.listeners().put(name, each.values()));
         return service;
     }
 }

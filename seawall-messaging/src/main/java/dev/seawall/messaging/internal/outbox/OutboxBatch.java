@@ -34,6 +34,12 @@ public final class OutboxBatch {
         @Nullable
         PublishResult failure;
 
+        /** Whether a handler is still at {@code rows.get(sent)}. */
+        boolean isRunning;
+
+        /** Whether no handler was free for it. */
+        boolean wasPassedOver;
+
         Run(String hold, boolean onHold, int attempts) {
             this.hold = hold;
             this.onHold = onHold;
@@ -48,6 +54,10 @@ public final class OutboxBatch {
     public boolean laneHasMore;
     public boolean ranOutOfTime;
     public int setAside;
+
+    /** How long other relays keep away from a row that a handler is still at. */
+    long runningMillis;
+
     public int sent;
 
     @Nullable
@@ -74,7 +84,7 @@ public final class OutboxBatch {
     /** Counts the holds that were tried, and failed or did not. */
     public long holdsThat(boolean failed) {
         return runs.values().stream()
-                .filter(run -> run.onHold && failed == (run.failure != null))
+                .filter(run -> run.onHold && !run.wasPassedOver && failed == (run.failure != null))
                 .count();
     }
 
@@ -100,7 +110,7 @@ public final class OutboxBatch {
         }
     }
 
-    private void record(Run run, PublishResult receipt) {
+    void record(Run run, PublishResult receipt) {
         if (receipt.isSent()) {
             run.sent++;
             sent++;

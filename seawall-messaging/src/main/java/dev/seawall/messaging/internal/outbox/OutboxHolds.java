@@ -37,6 +37,7 @@ public final class OutboxHolds {
     private static final int LONGEST_REASON = 1000;
     private static final long OUTAGE_PAUSE_MILLIS = 1000;
     private static final long PARKED = -1;
+    private static final String RUNNING = "its handler is running";
 
     private final Connection connection;
     private final Dialect dialect;
@@ -60,6 +61,13 @@ public final class OutboxHolds {
 
     boolean anyExist() throws SQLException {
         return Sql.number(connection, "SELECT 1 FROM seawall_outbox_hold WHERE lane = ? LIMIT 1", batch.lane) == 1;
+    }
+
+    /** Whether the hold that was made for this row's running handler still stands, so that no relay has taken the row since. */
+    boolean awaitsHandlerOf(OutboxRow row) throws SQLException {
+        String sql = "SELECT 1 FROM seawall_outbox_hold WHERE hold = ? AND failed_id = ? AND reason = ? AND due_at > "
+                + dialect.now;
+        return Sql.number(connection, sql, row.hold(), row.id(), RUNNING) == 1;
     }
 
     /** Moves the rows whose keys are on hold out of the lane, and returns all by whether it did. */
@@ -130,7 +138,12 @@ public final class OutboxHolds {
         List<Hold> holds = new ArrayList<>();
         for (Run run : batch.runs.values()) {
             PublishResult failure = run.failure;
-            if (failure != null && (run.onHold || batch.failsAlone(failure) || batch.isCrowdedBy(run))) {
+            if (run.wasPassedOver && run.onHold) {
+                continue; // it stays due, with its attempts
+            }
+            if (run.isRunning) {
+                holds.add(new Hold(run, run.sent == 0 ? run.attempts : 0, batch.runningMillis, RUNNING));
+            } else if (failure != null && (run.onHold || batch.failsAlone(failure) || batch.isCrowdedBy(run))) {
                 holds.add(afterFailure(run, failure, retry, time));
             } else if (run.onHold) {
                 resumed.add(run.hold);

@@ -110,6 +110,20 @@ public final class OutboxLanes {
         });
     }
 
+    /** Records the end of a handler that outlasted its batch. The batch has that one row, and needs no claim. */
+    public List<ParkedRow> settleLate(OutboxBatch late) throws SQLException {
+        OutboxRow row = late.runs.values().iterator().next().rows.get(0);
+        return transactWithLocks(connection -> {
+            Sql.number(connection, "SELECT claim FROM seawall_outbox_lane WHERE lane = ? FOR UPDATE", late.lane);
+            var holds = new OutboxHolds(connection, dialect, late);
+            if (!holds.awaitsHandlerOf(row)) {
+                return List.of();
+            }
+            new OutboxWriter(connection, dialect).delete(late.sent == 1 ? List.of(row) : List.of());
+            return holds.settle(retry, time);
+        });
+    }
+
     /**
      * Has the server end the transaction if this relay freezes in it, or its lane would stay locked. MariaDB and MySQL have
      * that only as a setting of the session, which must hold through the commit and must not reach the next borrower.

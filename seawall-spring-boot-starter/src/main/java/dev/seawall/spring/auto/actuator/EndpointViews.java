@@ -13,6 +13,7 @@ import dev.seawall.config.internal.model.Keys;
 import dev.seawall.config.internal.model.RestartOnlySettings;
 import dev.seawall.config.internal.model.Values;
 import dev.seawall.config.internal.tree.Origin;
+import dev.seawall.internal.UnguardedWaits;
 import dev.seawall.jdbc.GuardedDataSource;
 import dev.seawall.shed.LoadShedder;
 import dev.seawall.spring.auto.common.Dependencies;
@@ -57,7 +58,15 @@ final class EndpointViews {
         beans.getBeanProvider(LoadShedder.class).stream()
                 .findFirst()
                 .ifPresent(shedder -> all.put("shedder", shedder(shedder)));
-        all.put("unguarded", Map.of("calls", dependencies.unguardedCalls(), "dataSources", unguardedDataSources()));
+        all.put(
+                "unguarded",
+                Map.of(
+                        "calls",
+                        dependencies.unguardedCalls(),
+                        "waits",
+                        UnguardedWaits.all(),
+                        "dataSources",
+                        unguardedDataSources()));
         return all;
     }
 

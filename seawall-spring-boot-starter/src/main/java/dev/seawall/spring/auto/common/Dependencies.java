@@ -107,10 +107,15 @@ public final class Dependencies implements SmartLifecycle {
         if (started.values().isOn(Keys.REFUSE_UNDECLARED_HOSTS)) {
             return Optional.of(problem + "; declare it, or turn seawall.refuse-undeclared-hosts off");
         }
+        warnOnce(problem);
+        return Optional.empty();
+    }
+
+    /** Logs what is not guarded, and lists it in the endpoint. */
+    public void warnOnce(String problem) {
         if (reported.size() < MOST_REMEMBERED && reported.add(problem)) {
             LOG.log(Level.WARNING, problem);
         }
-        return Optional.empty();
     }
 
     public List<String> unguardedCalls() {

@@ -43,7 +43,7 @@ public final class SeawallProperties {
             Pattern.compile("SEAWALL_(.*_)?(HOME|OPTS|VERSION|SERVICE_HOST|SERVICE_PORT(_.*)?|PORT(_\\d+_.*)?)");
 
     private static final Set<String> SECTIONS =
-            Set.of("dependencies", "templates", "pools", "defaults", "routes", "shedder");
+            Set.of("dependencies", "templates", "pools", "listeners", "defaults", "routes", "shedder");
 
     private final List<String> strangeVariables = new ArrayList<>();
     private final ConfigurableEnvironment environment;
@@ -172,6 +172,7 @@ public final class SeawallProperties {
         return switch (words[0]) {
             case "dependencies", "templates" -> namedKey(words, Keys.DEPENDENCY);
             case "pools" -> namedKey(words, Keys.POOL);
+            case "listeners" -> namedKey(words, Keys.LISTENER);
             case "defaults" -> keyFrom(words, 1, Keys.DEPENDENCY).map(path -> "defaults." + path);
             default -> keyFrom(words, 0, Keys.SERVICE);
         };
@@ -199,7 +200,7 @@ public final class SeawallProperties {
 
     private void rememberNames(Node.Block layer) {
         for (Node.Entry section : layer.entries()) {
-            if (List.of("dependencies", "templates", "pools").contains(Spelling.plain(section.key()))
+            if (List.of("dependencies", "templates", "pools", "listeners").contains(Spelling.plain(section.key()))
                     && section.value() instanceof Node.Block named) {
                 named.entries().forEach(entry -> namesByPlainSpelling.put(Spelling.plain(entry.key()), entry.key()));
             }

@@ -13,6 +13,12 @@ interface GuardChooser {
     @Nullable
     HttpGuard guardFor(URI uri, boolean isByName) throws IOException;
 
+    /** For a library's own client, whose other requests are neither reported nor refused. */
+    static GuardChooser declaredUrlsOnly(BeanFactory beans) {
+        Supplier<HttpDependencies> dependencies = SingletonSupplier.of(() -> beans.getBean(HttpDependencies.class));
+        return (uri, isByName) -> dependencies.get().guardOfDeclaredUrl(uri);
+    }
+
     /** The bean is looked up at the first request, since clients are decorated before it exists. */
     static GuardChooser from(BeanFactory beans) {
         Supplier<HttpDependencies> dependencies = SingletonSupplier.of(() -> beans.getBean(HttpDependencies.class));

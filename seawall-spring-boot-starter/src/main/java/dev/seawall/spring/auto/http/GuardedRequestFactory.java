@@ -31,8 +31,12 @@ final class GuardedRequestFactory implements MethodInterceptor {
                         .anyMatch(advisor -> advisor.getAdvice() instanceof GuardedRequestFactory);
     }
 
+    static boolean isGuarded(ClientHttpRequestFactory factory) {
+        return isOne(factory) || Fields.valueOf(factory, "httpClient", GuardedHttpClient.class) != null;
+    }
+
     static ClientHttpRequestFactory around(ClientHttpRequestFactory factory, GuardChooser guards) {
-        if (isOne(factory) || Fields.valueOf(factory, "httpClient", GuardedHttpClient.class) != null) {
+        if (isGuarded(factory)) {
             return factory;
         }
         ProxyFactory proxy = new ProxyFactory(factory);

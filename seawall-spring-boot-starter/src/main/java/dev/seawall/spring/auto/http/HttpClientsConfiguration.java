@@ -3,10 +3,11 @@ package dev.seawall.spring.auto.http;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.springframework.aop.framework.ProxyFactory;
 import org.springframework.beans.factory.BeanFactory;
-import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.SmartInitializingSingleton;
+import org.springframework.beans.factory.config.BeanFactoryPostProcessor;
 import org.springframework.beans.factory.config.BeanPostProcessor;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.http.client.ClientHttpRequestFactoryBuilder;
 import org.springframework.cloud.client.loadbalancer.LoadBalancerClient;
@@ -32,10 +33,18 @@ public final class HttpClientsConfiguration {
 
     /** Another bean may have given a template a new factory while the application started. */
     @Bean
-    static SmartInitializingSingleton seawallRestTemplates(ListableBeanFactory beans) {
-        return () -> beans.getBeansOfType(RestTemplate.class, false, false)
-                .values()
-                .forEach(new RestClientDecorator(GuardChooser.from(beans))::guard);
+    static SmartInitializingSingleton seawallRestTemplates(ConfigurableListableBeanFactory beans) {
+        return () -> {
+            beans.getBeansOfType(RestTemplate.class, false, false)
+                    .values()
+                    .forEach(new RestClientDecorator(GuardChooser.from(beans))::guard);
+            ClientsInFields.inspect(beans);
+        };
+    }
+
+    @Bean
+    static BeanFactoryPostProcessor seawallJwtDecoders() {
+        return new JwtDecoderCustomizers();
     }
 
     /** For clients that are made with no builder bean, such as Boot 4's groups of HTTP interfaces. */

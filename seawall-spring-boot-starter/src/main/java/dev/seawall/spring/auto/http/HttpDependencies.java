@@ -62,6 +62,16 @@ public final class HttpDependencies {
         return name == null ? null : dependencies.guard(name);
     }
 
+    @Nullable
+    HttpGuard guardOfDeclaredUrl(URI uri) {
+        String name = match(uri);
+        return name == null ? null : dependencies.http(name);
+    }
+
+    boolean hasAnyUrl() {
+        return !namesByBase.isEmpty();
+    }
+
     boolean hasAny() {
         return !dependencies.guards.service().dependencies().isEmpty();
     }

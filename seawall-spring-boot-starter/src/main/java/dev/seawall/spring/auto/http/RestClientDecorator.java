@@ -41,6 +41,15 @@ final class RestClientDecorator implements BeanPostProcessor {
         return bean;
     }
 
+    /** Whether this is a client that sends past every guard. What Seawall cannot look into, such as a mock, is none. */
+    static boolean isUnguardedClient(Object object) {
+        Object factory = object instanceof RestTemplate || object instanceof RestClient
+                ? Fields.valueOf(
+                        object, object instanceof RestClient ? "clientRequestFactory" : "requestFactory", Object.class)
+                : null;
+        return factory instanceof ClientHttpRequestFactory known && !GuardedRequestFactory.isGuarded(known);
+    }
+
     void guard(RestTemplate template) {
         ClientHttpRequestFactory factory = template instanceof ScopedObject ? null : template.getRequestFactory();
         if (factory != null) { // a mock has none

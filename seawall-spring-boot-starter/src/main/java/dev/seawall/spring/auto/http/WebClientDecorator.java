@@ -1,5 +1,6 @@
 package dev.seawall.spring.auto.http;
 
+import java.util.ArrayList;
 import java.util.List;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.springframework.aop.framework.ProxyFactory;
@@ -40,6 +41,15 @@ final class WebClientDecorator implements BeanPostProcessor {
         }
         WebClient.Builder copy = bean instanceof WebClient client ? client.mutate() : null; // a mock has none
         return copy == null ? bean : copy.filters(this::addGuard).build();
+    }
+
+    static boolean isUnguardedClient(Object object) {
+        WebClient.Builder copy =
+                object instanceof WebClient client && !AopUtils.isAopProxy(client) ? client.mutate() : null;
+        List<ExchangeFilterFunction> filters = new ArrayList<>();
+        return copy != null
+                && copy.filters(filters::addAll) != null
+                && filters.stream().noneMatch(Guarding.class::isInstance);
     }
 
     /** Whoever is given the builder may still add filters, so the guard goes on at {@code build()}. */

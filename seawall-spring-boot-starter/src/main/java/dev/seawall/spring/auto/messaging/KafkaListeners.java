@@ -30,13 +30,19 @@ final class KafkaListeners extends ListenerHost {
     private static final Set<String> HANDLING_METHODS = Set.of(
             "handleOne", "handleRemaining", "handleBatch", "handleBatchAndReturnRemaining", "process", "processBatch");
 
+    private final ListableBeanFactory beans;
+
     KafkaListeners(ListableBeanFactory beans) {
         super(beans);
+        this.beans = beans;
     }
 
     @Override
     @SuppressWarnings("unchecked") // nothing here reads a key or a value
     void adaptContainers() {
+        if (!beans.getBean(Dependencies.class).started.listeners().isEmpty()) {
+            beans.getBean(MovedKafkaListeners.class).move();
+        }
         Stream.concat(
                         beansOf(KafkaListenerEndpointRegistry.class)
                                 .flatMap(registry -> registry.getListenerContainers().stream()),

@@ -1,6 +1,9 @@
 package dev.seawall.spring.auto.messaging;
 
+import dev.seawall.internal.Causes;
 import dev.seawall.internal.Logs;
+import dev.seawall.jdbc.internal.Outages;
+import dev.seawall.spi.WorkScope;
 import dev.seawall.spring.auto.common.ClassProxies;
 import dev.seawall.spring.auto.common.Dependencies;
 import java.util.stream.Stream;
@@ -12,6 +15,9 @@ import org.springframework.context.SmartLifecycle;
 
 /** Makes the listener containers of one messaging library pause in an outage, once they all exist and before any starts. */
 abstract class ListenerHost implements SmartLifecycle {
+    /** Set while Seawall's consumer runs a listener. */
+    static final ThreadLocal<Boolean> ON_SEAWALLS_CONSUMER = new ThreadLocal<>();
+
     private final ListableBeanFactory beans;
     private boolean adapted;
     private volatile boolean running;
@@ -49,9 +55,7 @@ abstract class ListenerHost implements SmartLifecycle {
                             for (Object argument : call.getArguments()) {
                                 if (call.getMethod().getName().equals("handleError")
                                         && argument instanceof RuntimeException failure
-                                        && ListenerPause.currentTry()
-                                                .filter(own -> own.waitsOut(failure))
-                                                .isPresent()) {
+                                        && isWaitedOut(failure)) {
                                     throw failure;
                                 }
                             }
@@ -59,6 +63,18 @@ abstract class ListenerHost implements SmartLifecycle {
                         });
             }
         };
+    }
+
+    private static boolean isWaitedOut(RuntimeException failure) {
+        return ON_SEAWALLS_CONSUMER.get() != null
+                ? Outages.reasonFor(
+                                Causes.of(failure).toList(),
+                                WorkScope.current().outageOf().isPresent(),
+                                Outages::isKnown)
+                        != Outages.Reason.MESSAGE
+                : ListenerPause.currentTry()
+                        .filter(own -> own.waitsOut(failure))
+                        .isPresent();
     }
 
     @Override

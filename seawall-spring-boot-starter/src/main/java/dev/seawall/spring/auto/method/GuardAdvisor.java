@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.seawall.spring.auto.common.Dependencies;
 import java.lang.reflect.Method;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
@@ -84,8 +85,7 @@ final class GuardAdvisor implements PointcutAdvisor, Ordered {
         if (proxy.isFrozen() || proxy.indexOf(this) < 0) {
             return;
         }
-        moveOutside(proxy, MethodValidationInterceptor.class);
-        moveOutside(proxy, CacheInterceptor.class);
+        moveValidationAndCacheOutside(proxy, this);
         Stream.of(proxy.getAdvisors())
                 .filter(advisor -> advisor.getAdvice() instanceof CacheInterceptor)
                 .findFirst()
@@ -94,11 +94,13 @@ final class GuardAdvisor implements PointcutAdvisor, Ordered {
                                 call -> methodOf(call).callAroundCache((ProxyMethodInvocation) call))));
     }
 
-    private void moveOutside(Advised proxy, Class<? extends Advice> kind) {
-        for (Advisor advisor : proxy.getAdvisors()) {
-            if (kind.isInstance(advisor.getAdvice()) && proxy.indexOf(advisor) > proxy.indexOf(this)) {
-                proxy.removeAdvisor(advisor);
-                proxy.addAdvisor(proxy.indexOf(this), advisor);
+    static void moveValidationAndCacheOutside(Advised proxy, Advisor guard) {
+        for (Class<?> kind : List.of(MethodValidationInterceptor.class, CacheInterceptor.class)) {
+            for (Advisor advisor : proxy.getAdvisors()) {
+                if (kind.isInstance(advisor.getAdvice()) && proxy.indexOf(advisor) > proxy.indexOf(guard)) {
+                    proxy.removeAdvisor(advisor);
+                    proxy.addAdvisor(proxy.indexOf(guard), advisor);
+                }
             }
         }
     }

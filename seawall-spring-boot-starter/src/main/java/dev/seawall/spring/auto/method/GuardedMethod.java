@@ -5,8 +5,10 @@ import dev.seawall.Guard;
 import dev.seawall.Operation;
 import dev.seawall.Registration;
 import dev.seawall.config.ConfigException;
+import dev.seawall.config.internal.model.Keys;
 import dev.seawall.internal.Causes;
 import dev.seawall.internal.Rethrow;
+import dev.seawall.spi.CallTrait;
 import dev.seawall.spring.Guarded;
 import dev.seawall.spring.auto.common.Dependencies;
 import java.lang.System.Logger.Level;
@@ -84,20 +86,36 @@ final class GuardedMethod {
             GuardedAnnotations.Declaration declaration,
             Dependencies dependencies,
             String dependency) {
+        this(beanType, declaration, dependencies, dependency, false);
+    }
+
+    GuardedMethod(
+            Class<?> beanType,
+            GuardedAnnotations.Declaration declaration,
+            Dependencies dependencies,
+            String dependency,
+            boolean isOfTemplate) {
         Guarded guarded = declaration.guarded();
         this.method = declaration.method();
         this.dependencies = dependencies;
         this.dependency = dependency;
         String route = method.getDeclaringClass().getSimpleName() + "." + method.getName();
         Operation.Builder<Object> builder = Operation.builder().route(route);
-        inTransaction = OuterTransaction.once(route);
-        operation = (guarded.idempotent() ? builder.idempotent(true) : builder).build();
+        if (isOfTemplate) {
+            boolean isUnsafe = TemplateCalls.sends(method)
+                    && !dependencies.valuesAtTheStart(dependency).isOn(Keys.IDEMPOTENT);
+            inTransaction = TemplateCalls.of(route, isUnsafe ? CallTrait.UNSAFE : CallTrait.SINGLE_ATTEMPT);
+            operation = isUnsafe ? inTransaction : TemplateCalls.of(route);
+        } else {
+            inTransaction = OuterTransaction.once(route);
+            operation = (guarded.idempotent() ? builder.idempotent(true) : builder).build();
+        }
         if ((method.getModifiers() & (Modifier.PRIVATE | Modifier.STATIC | Modifier.FINAL)) != 0) {
             throw refusal("a proxy cannot guard a private, static or final method");
         }
         suspends = KotlinDetector.isSuspendingFunction(method);
         joinsTransactions = OuterTransaction.canReach(method);
-        result = resultKind();
+        result = isOfTemplate && method.getReturnType() == CompletableFuture.class ? new QueuedSend() : resultKind();
         try {
             dependencies.config.guard(dependency);
             key = guarded.key().isEmpty() ? null : new SpelExpressionParser().parseExpression(guarded.key());
