@@ -15,6 +15,7 @@ import java.util.concurrent.CountDownLatch;
 import org.bson.Document;
 import org.springframework.amqp.core.Queue;
 import org.springframework.amqp.rabbit.annotation.RabbitListener;
+import org.springframework.amqp.rabbit.connection.CachingConnectionFactory;
 import org.springframework.amqp.rabbit.core.RabbitTemplate;
 import org.springframework.beans.factory.annotation.Autowired;
 import org.springframework.beans.factory.annotation.Value;
@@ -141,6 +142,7 @@ public class Store {
 
         @GetMapping("/rabbit")
         void rabbit(@RequestParam("n") String name) {
+            CachingConnectionFactory.class.cast(rabbit.getConnectionFactory()).getHost();
             rabbit.invoke(channel -> {
                 channel.convertAndSend(run, name);
                 channel.waitForConfirmsOrDie(60_000);

@@ -23,13 +23,13 @@ public final class ClassProxies {
     }
 
     /** Returns a proxy that has only the target's interfaces if its class is final. */
-    public static Object of(Object target, Advice advice, Class<?>... moreInterfaces) {
+    public static Object of(Object target, Advice advice) {
         Class<?> type = ClassUtils.getUserClass(target);
         boolean keepsClass =
                 !Modifier.isFinal(type.getModifiers()) && !org.springframework.core.NativeDetector.inNativeImage();
         ProxyFactory factory = new ProxyFactory(target);
         factory.setProxyTargetClass(keepsClass);
-        Stream.of(moreInterfaces).forEach(factory::addInterface);
+
         factory.addAdvice(advice);
         Object proxy = factory.getProxy(type.getClassLoader());
         if (keepsClass && !canBeSubclassed(type)) { // final methods read the proxy's own fields

@@ -21,6 +21,7 @@ import org.springframework.aop.framework.Advised;
 import org.springframework.aop.framework.ProxyFactory;
 import org.springframework.aop.support.AopUtils;
 import org.springframework.aop.support.DefaultPointcutAdvisor;
+import org.springframework.core.InfrastructureProxy;
 import org.springframework.core.annotation.AnnotationUtils;
 import org.springframework.util.ClassUtils;
 import org.springframework.util.ReflectionUtils;
@@ -105,6 +106,12 @@ final class GuardedBean implements MethodInterceptor {
                 ProxyFactory proxy = new ProxyFactory(result, this);
                 proxy.setTarget(view);
                 return proxy.getProxy();
+            };
+        }
+        if (method.getName().equals("getConnectionFactory")) { // The application may cast it to its own class.
+            return call -> {
+                Object factory = call.proceed();
+                return factory instanceof InfrastructureProxy ours ? ours.getWrappedObject() : factory;
             };
         }
         if (isLocal(method) || GuardedAnnotations.find(method, type) != null) {

@@ -2,7 +2,6 @@ package dev.seawall.spring.auto.method;
 
 import dev.seawall.CallContext;
 import dev.seawall.internal.Daemons;
-import dev.seawall.spring.auto.common.ClassProxies;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -56,9 +55,15 @@ final class RabbitChannels implements MethodInterceptor {
         return true;
     }
 
-    /** As an {@code InfrastructureProxy}, it finds the channel that a transaction has bound to the factory itself. */
+    /**
+     * It has only interfaces, since the factory's {@code createConnection} is final. As an {@code InfrastructureProxy}, it finds the
+     * channel that a transaction has bound to the factory itself.
+     */
     private ConnectionFactory proxy() {
-        return (ConnectionFactory) ClassProxies.of(factory, this, InfrastructureProxy.class);
+        ProxyFactory proxy = new ProxyFactory(ConnectionFactory.class, InfrastructureProxy.class);
+        proxy.setTarget(factory);
+        proxy.addAdvice(this);
+        return (ConnectionFactory) proxy.getProxy(ConnectionFactory.class.getClassLoader());
     }
 
     @Override
