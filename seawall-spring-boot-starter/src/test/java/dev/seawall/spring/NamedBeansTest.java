@@ -70,6 +70,11 @@ class NamedBeansTest {
     @EnableCaching
     static class Beans {
         @Bean
+        org.springframework.cache.CacheManager cacheManager() {
+            return new org.springframework.cache.concurrent.ConcurrentMapCacheManager();
+        }
+
+        @Bean
         VendorsClient vendor() {
             return new VendorsClient();
         }

@@ -3,8 +3,10 @@ package dev.seawall.benchmarks.overload;
 import static java.util.Objects.requireNonNull;
 
 import dev.seawall.TimeSource;
+import dev.seawall.benchmarks.spring.Applications;
 import dev.seawall.spi.Admission;
 import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
@@ -21,7 +23,15 @@ import org.springframework.web.server.WebFilter;
 import reactor.core.publisher.Mono;
 
 /** A WebFlux application on Reactor Netty. Work that has been handed to a pool goes on after its request has ended. */
-final class WebFluxHost implements Host {
+public final class WebFluxHost implements Host {
+    private WebFluxHost() {}
+
+    public static boolean meetsEveryTarget() throws Exception {
+        Report report = new Report();
+        new ServerRuns(report, List.of(new WebFluxHost())).run();
+        return report.allMet();
+    }
+
     @Override
     public String name() {
         return "WEBFLUX";
@@ -37,7 +47,7 @@ final class WebFluxHost implements Host {
                         traffic,
                         pages)
                 : pages;
-        SpringApplicationBuilder builder = SpringBench.application(WebApplicationType.REACTIVE)
+        SpringApplicationBuilder builder = Applications.of(WebApplicationType.REACTIVE)
                 .initializers((GenericApplicationContext beans) -> {
                     beans.registerBean(NettyReactiveWebServerFactory.class, () -> new NettyReactiveWebServerFactory());
                     // Closing an application would otherwise stop the event loops of those that run beside it.
@@ -62,7 +72,7 @@ final class WebFluxHost implements Host {
                                     + Math.round(1000 * traffic.patienceFor(page)) + "ms"));
         }
         ConfigurableApplicationContext application = builder.run();
-        return new Container.Running(SpringBench.portOf(application), () -> {
+        return new Container.Running(Applications.portOf(application), () -> {
             workers.shutdownNow();
             application.close();
         });

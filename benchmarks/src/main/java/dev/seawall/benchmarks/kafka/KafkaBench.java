@@ -21,7 +21,7 @@ public final class KafkaBench {
         try {
             for (String part : parts) {
                 if (part.equals("crash")) {
-                    List<String> misses = OrderedCrashRun.run(3, 200);
+                    List<String> misses = OrderedCrashRun.run(OrderedWorker.class, 3, 200);
                     misses.forEach(System.out::println);
                     targets.atMost("kinds of fault after 200 kills", misses.size(), 0);
                 } else {

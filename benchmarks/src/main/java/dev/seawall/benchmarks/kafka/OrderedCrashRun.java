@@ -30,13 +30,14 @@ import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.admin.OffsetSpec;
 
 /** Sends keyed orders from an outbox to invoices while it kills consumers, relays and brokers, and then checks the books. */
-final class OrderedCrashRun {
+public final class OrderedCrashRun {
     private static final int KEYS = 60;
     private static final int ORDERS_A_KILL = 150;
 
     /** Consumer, broker and relay, in turn. */
     private static final String VICTIMS = "crbccrcccr";
 
+    private final Class<?> consumer;
     private final List<KafkaServer> nodes;
     private final DataSource database;
     private final String url;
@@ -47,7 +48,9 @@ final class OrderedCrashRun {
     private final Random random = new Random(1);
     private int placed;
 
-    private OrderedCrashRun(List<KafkaServer> nodes, DataSource database, String url) throws Exception {
+    private OrderedCrashRun(Class<?> consumer, List<KafkaServer> nodes, DataSource database, String url)
+            throws Exception {
+        this.consumer = consumer;
         this.nodes = nodes;
         this.database = database;
         this.url = url;
@@ -59,6 +62,9 @@ final class OrderedCrashRun {
                 Admin admin =
                         Admin.create(Map.of("bootstrap.servers", nodes.get(0).addresses()))) {
             statement.execute("CREATE TABLE invoices (place bigserial, customer text, order_id int, process bigint)");
+            if (consumer != OrderedWorker.class) { // only that has an inbox
+                statement.execute("CREATE UNIQUE INDEX ON invoices (order_id)");
+            }
             await("all brokers", () -> admin.describeCluster().nodes().get().size() == nodes.size());
             admin.createTopics(List.of(new NewTopic(OrderedWorker.TOPIC, 6, (short) nodes.size())))
                     .all()
@@ -67,12 +73,12 @@ final class OrderedCrashRun {
     }
 
     /** Returns what went wrong. The consumers change from the classic group protocol to the new one half way. */
-    static List<String> run(int brokers, int kills) throws Exception {
+    public static List<String> run(Class<?> consumer, int brokers, int kills) throws Exception {
         List<KafkaServer> nodes = KafkaServer.cluster(brokers, Map.of("group.consumer.session.timeout.ms", "2500"));
         try (PostgresServer postgres = PostgresServer.start()) {
             String url = postgres.newDatabase();
             try (var pool = Databases.pool(url, 2)) {
-                OrderedCrashRun run = new OrderedCrashRun(nodes, pool, url);
+                OrderedCrashRun run = new OrderedCrashRun(consumer, nodes, pool, url);
                 try {
                     run.batter(kills);
                     return run.audit();
@@ -92,7 +98,12 @@ final class OrderedCrashRun {
     }
 
     private ChildJvm start(String role) throws IOException {
-        return new ChildJvm(OrderedWorker.class, log, role, url, nodes.get(0).addresses());
+        return new ChildJvm(
+                role.equals("relay") ? OrderedWorker.class : consumer,
+                log,
+                role,
+                url,
+                nodes.get(0).addresses());
     }
 
     private void batter(int kills) throws Exception {

@@ -12,13 +12,13 @@ class OrderedCrashRunTest {
     @Test
     @Timeout(value = 5, unit = TimeUnit.MINUTES)
     void killingConsumersTheRelayAndTheBrokerLosesDoublesAndReordersNothing() throws Exception {
-        assertThat(OrderedCrashRun.run(1, 4)).isEmpty();
+        assertThat(OrderedCrashRun.run(OrderedWorker.class, 1, 4)).isEmpty();
     }
 
     @Test
     @Tag("long")
     @Timeout(value = 10, unit = TimeUnit.MINUTES)
     void norDoesItInAClusterOfThree() throws Exception {
-        assertThat(OrderedCrashRun.run(3, 13)).isEmpty();
+        assertThat(OrderedCrashRun.run(OrderedWorker.class, 3, 13)).isEmpty();
     }
 }
