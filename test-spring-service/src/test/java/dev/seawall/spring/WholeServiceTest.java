@@ -87,7 +87,8 @@ class WholeServiceTest {
                 "-XX:TieredStopAtLevel=1",
                 "-javaagent:../seawall-agent/target/seawall-agent.jar",
                 "-cp",
-                System.getProperty("java.class.path"),
+                // The agent's classes are there too, without the libraries that its jar has.
+                System.getProperty("java.class.path").replace("seawall-agent", "left-out"),
                 "store.Store"));
         """
         run=%s
