@@ -42,6 +42,7 @@
     <module>examples/spring-shop</module>
     <module>examples/demo</module>
     <module>examples/tutorial</module>
+    <module>examples/planted-faults</module>
     <module>benchmarks</module>
     <module>benchmarks-spring</module>
     <module>project-tests</module>

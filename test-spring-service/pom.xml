@@ -145,6 +145,18 @@
     </dependency>
   </dependencies>
 
+  <build>
+    <plugins>
+      <plugin>
+        <artifactId>maven-surefire-plugin</artifactId>
+        <configuration>
+          <!-- Without 'package' it stands for the unshaded classes, which would hide those of the agent's jar. -->
+          <classpathDependencyExcludes>dev.seawall:seawall-agent</classpathDependencyExcludes>
+        </configuration>
+      </plugin>
+    </plugins>
+  </build>
+
   <profiles>
     <profile>
       <id>boot4</id>

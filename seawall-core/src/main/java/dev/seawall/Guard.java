@@ -448,6 +448,12 @@ public final class Guard {
             return this;
         }
 
+        /** Gives the fallback to each exception that follows a dependency's answer, such as a 404 from a guarded client, too. */
+        public Builder fallBackOnAnswers() {
+            spec.fallsBackOnAnswers = true;
+            return this;
+        }
+
         /**
          * Adds a type of exception, with its subclasses, that is an answer and not a failure. It is not retried, not
          * counted by the breaker, and gets no fallback.

@@ -53,6 +53,7 @@ final class GuardSpec implements Cloneable {
 
     Predicate<Exception> ignored = thrown -> false;
     Predicate<Exception> fallsBackOn = thrown -> false;
+    boolean fallsBackOnAnswers;
 
     @Nullable
     BooleanSupplier killSwitch;
@@ -134,6 +135,7 @@ final class GuardSpec implements Cloneable {
                 idempotent == null ? !standard && (retry != null || hedge != null) : idempotent,
                 ignored,
                 fallsBackOn,
+                fallsBackOnAnswers,
                 killSwitch,
                 interrupts,
                 abandonGrace,

@@ -31,7 +31,8 @@ class MessagesExampleTest {
     @Test
     void anOrderReachesItsInvoice() {
         try (var app = Apps.with(Orders.class, Background.class)
-                .initializers((GenericApplicationContext beans) -> beans.registerBean(Broker.class, () -> InMemoryBroker.create()))
+                .initializers((GenericApplicationContext beans) ->
+                        beans.registerBean(Broker.class, () -> InMemoryBroker.create()))
                 .properties("spring.datasource.url=jdbc:h2:mem:" + UUID.randomUUID())
                 .run()) {
             JdbcTemplate jdbc = app.getBean(JdbcTemplate.class);
@@ -39,7 +40,8 @@ class MessagesExampleTest {
 
             app.getBean(Orders.class).place("4711");
 
-            await().until(() -> jdbc.queryForList("SELECT id FROM invoices", String.class).equals(List.of("4711")));
+            await().until(() ->
+                    jdbc.queryForList("SELECT id FROM invoices", String.class).equals(List.of("4711")));
         }
     }
 
@@ -51,9 +53,10 @@ class MessagesExampleTest {
             outbox.createSchema();
             app.getBean(Orders.class).place("4711");
 
-            OutboxRelay relay = OutboxRelay.builder(outbox, message -> sendReceipt(message.id().orElseThrow(), message.text()))
-        .concurrency(4)
-        .build();
+            OutboxRelay relay = OutboxRelay.builder(
+                            outbox, message -> sendReceipt(message.id().orElseThrow(), message.text()))
+                    .concurrency(4)
+                    .build();
 
             relay.drain();
 
@@ -85,7 +88,9 @@ class Orders {
     @Transactional
     public void invoice(Message order) {
         messages.handleOnce(
-                "billing", order.id().orElseThrow(), () -> jdbc.update("INSERT INTO invoices VALUES (?)", order.text()));
+                "billing",
+                order.id().orElseThrow(),
+                () -> jdbc.update("INSERT INTO invoices VALUES (?)", order.text()));
     }
 }
 

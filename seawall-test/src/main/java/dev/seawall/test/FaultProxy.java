@@ -10,6 +10,7 @@ import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
 
 /**
  * A TCP proxy whose faults are switched while it runs. Point the code under test at {@link #port()} instead of the
@@ -104,7 +105,7 @@ public final class FaultProxy implements AutoCloseable {
 
     /**
      * How often a client began to send, on a new connection or after the server had. In plain HTTP/1.1 that is the
-     * number of requests; handshakes add to it, and pipelined or multiplexed requests may count as one.
+     * number of requests. In other protocols, speaking after a silence counts too.
      */
     public long requests() {
         return loop.counts.requests.get();
@@ -113,6 +114,28 @@ public final class FaultProxy implements AutoCloseable {
     /** How many responses a fault has held back, in whole or in part. */
     public long heldResponses() {
         return loop.counts.heldResponses.get();
+    }
+
+    /** How often a fault has struck a request, a response or a connection. Refused connections cannot be counted. */
+    public long strikes() {
+        return loop.counts.strikes.get();
+    }
+
+    /** The bytes that it has read, from clients and from the server. */
+    public long bytes() {
+        return loop.counts.bytes.get();
+    }
+
+    /** Sets the listener that hears of each HTTP/1 request. It runs on the proxy's thread, so it must not block. */
+    public void onRequest(Consumer<? super ProxiedRequest> listener) {
+        Objects.requireNonNull(listener, "listener");
+        loop.counts.listener = request -> {
+            try {
+                listener.accept(request);
+            } catch (RuntimeException | AssertionError e) {
+                Daemons.report(e);
+            }
+        };
     }
 
     /** Resets every connection and frees the port. Closing again does nothing. */

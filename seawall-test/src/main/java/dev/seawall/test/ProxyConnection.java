@@ -3,6 +3,7 @@ package dev.seawall.test;
 import static java.nio.channels.SelectionKey.OP_CONNECT;
 import static java.nio.channels.SelectionKey.OP_READ;
 import static java.nio.channels.SelectionKey.OP_WRITE;
+import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import dev.seawall.internal.Nanos;
 import dev.seawall.test.Fault.Kind;
@@ -20,12 +21,27 @@ final class ProxyConnection {
     private static final int BUFFER_BYTES = 8192;
     private static final long HALF_CLOSED_IDLE_NANOS = TimeUnit.SECONDS.toNanos(30);
 
+    /** Outside HTTP, a client that has been silent for this long begins something new, though the server has not answered. */
+    private static final long SILENCE_NANOS = 2_000_000;
+
     private final SocketChannel client;
     private final InetSocketAddress target;
     private final Selector selector;
     private final ProxyCounts counts;
     private final ByteBuffer request = ByteBuffer.allocate(BUFFER_BYTES);
     private final ByteBuffer response = ByteBuffer.allocate(BUFFER_BYTES);
+    private final RequestScanner scanner = new RequestScanner();
+    private InjectedFault injected;
+
+    /** What strikes the exchange that is under way. */
+    private Fault fault;
+
+    /** The status that the proxy itself gives to the request that it is reading, or 0. It outlasts a change of the fault. */
+    private int ownStatus;
+
+    private boolean hasAnswered;
+    private int scannedBytes;
+    private long clientSpokeAt;
     private @Nullable SocketChannel server;
     private ResponseLimiter gate = new ResponseLimiter();
     private boolean clientSpokeLast;
@@ -35,7 +51,14 @@ final class ProxyConnection {
     private long wakeAt = Nanos.NEVER;
     private long lastActive;
 
-    ProxyConnection(SocketChannel client, InetSocketAddress target, Selector selector, ProxyCounts counts) {
+    ProxyConnection(
+            SocketChannel client,
+            InetSocketAddress target,
+            Selector selector,
+            ProxyCounts counts,
+            InjectedFault injected) {
+        this.injected = injected;
+        this.fault = injected.forConnections();
         this.client = client;
         this.target = target;
         this.selector = selector;
@@ -53,27 +76,32 @@ final class ProxyConnection {
         return client.isOpen();
     }
 
-    void faultChanged(Fault fault, long now) {
-        gate.forgetPause();
-        if (fault.kind == Kind.RESET || fault.kind == Kind.REFUSE || (lostBytes && fault.kind != Kind.BLACK_HOLE)) {
+    void faultChanged(InjectedFault next, long now) {
+        injected = next;
+        fault = next.forConnections();
+        gate.faultChanged();
+        if (fault.kind == Kind.RESET || fault.kind == Kind.REFUSE) {
+            strikeDead();
+        } else if (lostBytes && fault.kind != Kind.BLACK_HOLE) {
             close(true);
         } else {
-            pump(fault, now);
+            pump(now);
         }
     }
 
     /** Moves whatever the sockets and the fault allow, without blocking. */
-    void pump(Fault fault, long now) {
+    void pump(long now) {
         wakeAt = Nanos.NEVER;
         try {
             if (client.isBlocking()) {
                 prepare(client);
             }
             readRequest(now);
+            scan(now);
             if (fault.kind == Kind.BLACK_HOLE || fault.kind == Kind.RESET) {
-                swallow(fault);
+                swallow();
             } else {
-                relay(fault, now);
+                relay(now);
             }
         } catch (IOException eitherSideBroke) {
             close(true);
@@ -86,15 +114,91 @@ final class ProxyConnection {
             clientEnded = true;
             lastActive = now;
             counts.open.decrementAndGet();
-        } else if (read > 0 && !clientSpokeLast) {
+        } else if (read > 0) {
+            counts.bytes.addAndGet(read);
+            if (!clientSpokeLast || (!scanner.isHttp() && now - clientSpokeAt > SILENCE_NANOS)) {
+                counts.requests.incrementAndGet();
+            }
+            if (!clientSpokeLast) {
+                gate = new ResponseLimiter();
+            }
             clientSpokeLast = true;
-            counts.requests.incrementAndGet();
-            gate = new ResponseLimiter();
+            clientSpokeAt = now;
         }
     }
 
-    private void swallow(Fault fault) throws IOException {
-        if (clientEnded || (fault.kind == Kind.RESET && request.position() > 0)) {
+    private void scan(long now) {
+        while (scannedBytes < request.position() && scanner.isHttp()) {
+            switch (scanner.next(request.get(scannedBytes++))) {
+                case NONE -> {}
+                case REQUEST_LINE -> chooseFault(now);
+                case AWAITS_CONTINUE -> answer("Connection: close\r\n");
+                case END -> endRequest();
+            }
+        }
+        if (!scanner.isHttp()) {
+            scannedBytes = request.position();
+        }
+        if (ownStatus != 0) {
+            dropRequestBytes(scannedBytes);
+        }
+    }
+
+    private void chooseFault(long now) {
+        if (injected.isByRequest()) {
+            // The server may have a part of this line already, or lack the end of the request before it.
+            boolean isWhole = scannedBytes == scanner.requestLineBytes();
+            fault = isWhole ? injected.forRequest(scanner.path(), now) : Fault.NONE;
+            ownStatus = fault.status;
+            hasAnswered = false;
+        }
+    }
+
+    private void endRequest() {
+        answer("");
+        counts.listener.accept(scanner.request(ownStatus));
+        if (ownStatus != 0) {
+            dropRequestBytes(scannedBytes);
+            ownStatus = 0;
+        }
+    }
+
+    private void answer(String headers) {
+        if (ownStatus != 0 && !hasAnswered) {
+            byte[] head = ("HTTP/1.1 " + ownStatus + " Injected\r\nContent-Length: 0\r\n" + headers
+                            + (ownStatus == 429 ? "Retry-After: 1\r\n" : "") + "\r\n")
+                    .getBytes(US_ASCII);
+            if (head.length <= response.remaining()) { // otherwise the client is not reading
+                response.put(head);
+            }
+            hasAnswered = true;
+            clientSpokeLast = false;
+            counts.strikes.incrementAndGet();
+        }
+    }
+
+    private void dropRequestBytes(int count) {
+        discard(request, count);
+        scannedBytes -= count;
+    }
+
+    /** A request line waits until it is whole, if the fault depends on it. */
+    private int bytesForServer() {
+        boolean holdsLine = injected.isByRequest() && scanner.isBetweenRequests() && !clientEnded;
+        return Math.max(0, request.position() - (holdsLine ? scanner.requestLineBytes() : 0));
+    }
+
+    private void strikeDead() {
+        counts.strikes.incrementAndGet();
+        close(true);
+    }
+
+    private void swallow() throws IOException {
+        if (fault.kind == Kind.RESET && request.position() > 0) {
+            strikeDead();
+            return;
+        }
+        if (clientEnded) {
             close(true);
             return;
         }
@@ -103,17 +207,25 @@ final class ProxyConnection {
             serverEnded |= listening && server.read(response) < 0;
             server.register(selector, listening ? OP_READ : 0, this);
         }
-        lostBytes |= request.position() > 0 || response.position() > 0;
-        request.clear();
+        if (!lostBytes && (request.position() > 0 || response.position() > 0)) {
+            lostBytes = true;
+            counts.strikes.incrementAndGet();
+        }
+        dropRequestBytes(request.position());
         response.clear();
         client.register(selector, OP_READ, this);
     }
 
-    private void relay(Fault fault, long now) throws IOException {
+    private void relay(long now) throws IOException {
         SocketChannel upstream = server == null ? connect() : server;
         boolean connected = upstream.finishConnect();
         if (connected) {
             exchangeWith(upstream, now);
+        }
+        if (fault.kind == Kind.LOSE_RESPONSE && response.position() > 0 && scanner.isBetweenRequests()) {
+            counts.strikes.incrementAndGet();
+            close(false);
+            return;
         }
         int allowed = response.position() == 0 ? 0 : gate.allowance(fault, response, now);
         int written = client.write(response.slice(0, allowed));
@@ -122,6 +234,7 @@ final class ProxyConnection {
         boolean heldByFault = response.position() > 0 && allowed == 0;
         if (heldByFault && gate.markHeld()) {
             counts.heldResponses.incrementAndGet();
+            counts.strikes.incrementAndGet();
         }
         boolean responseEnded = serverEnded && response.position() == 0;
 
@@ -136,14 +249,14 @@ final class ProxyConnection {
         }
         wakeAt = Math.min(giveUpAt, heldByFault ? gate.opensAt() : Nanos.NEVER);
         int clientOps = interest(!clientEnded && request.hasRemaining(), response.position() > 0 && !heldByFault);
-        int serverOps = interest(!serverEnded && response.hasRemaining(), request.position() > 0);
+        int serverOps = interest(!serverEnded && response.hasRemaining(), bytesForServer() > 0);
         client.register(selector, clientOps, this);
         upstream.register(selector, connected ? serverOps : OP_CONNECT, this);
     }
 
     private void exchangeWith(SocketChannel upstream, long now) throws IOException {
-        if (request.position() > 0) {
-            discard(request, upstream.write(request.slice(0, request.position())));
+        if (bytesForServer() > 0) {
+            dropRequestBytes(upstream.write(request.slice(0, bytesForServer())));
         }
         if (clientEnded && request.position() == 0) {
             upstream.shutdownOutput();
@@ -151,6 +264,7 @@ final class ProxyConnection {
         int read = serverEnded ? 0 : upstream.read(response);
         serverEnded |= read < 0;
         if (read > 0) {
+            counts.bytes.addAndGet(read);
             clientSpokeLast = false;
             lastActive = now;
         }

@@ -33,7 +33,7 @@ final class ProxyLoop implements Runnable {
     private volatile boolean stopping;
     private ServerSocketChannel listener;
     private @Nullable SocketChannel portHolder;
-    private Fault fault = Fault.NONE;
+    private InjectedFault fault = new InjectedFault(Fault.NONE, 0);
     private long wakeAt = Nanos.NEVER;
 
     ProxyLoop(InetSocketAddress listenOn, InetSocketAddress target) throws IOException {
@@ -86,14 +86,20 @@ final class ProxyLoop implements Runnable {
             apply(change);
             return; // applying it may have used up a wake-up meant for the next change, or for stop()
         }
-        selector.select(this::ready, wakeAt == Nanos.NEVER ? 0 : Math.max(0, wakeAt - now()) / 1_000_000 + 1);
+        if (now() >= fault.flipsAt()) {
+            fault.flip(now());
+            enforce();
+            return;
+        }
+        long next = Math.min(wakeAt, fault.flipsAt());
+        selector.select(this::ready, next == Nanos.NEVER ? 0 : Math.max(0, next - now()) / 1_000_000 + 1);
         long now = now();
         if (now >= wakeAt) {
             wakeAt = Nanos.NEVER;
             watchListener();
             for (ProxyConnection link : List.copyOf(links)) {
                 if (now >= link.wakeAt()) {
-                    link.pump(fault, now);
+                    link.pump(now);
                 }
                 track(link);
             }
@@ -102,23 +108,27 @@ final class ProxyLoop implements Runnable {
 
     private void apply(Change change) {
         try {
-            if (change.fault().kind == Fault.Kind.REFUSE) {
-                stopListening();
-            } else if (!listener.isOpen()) {
-                freePort();
-                listener = listen(address);
-                watchListener();
-            }
-            fault = change.fault();
-            for (ProxyConnection link : List.copyOf(links)) {
-                link.faultChanged(fault, now());
-                track(link);
-            }
-            selector.selectNow(this::ready); // ends the connections that the fault has closed
+            fault = new InjectedFault(change.fault(), now());
+            enforce();
             change.applied().complete(true);
         } catch (IOException e) {
             change.applied().completeExceptionally(e);
         }
+    }
+
+    private void enforce() throws IOException {
+        if (fault.forConnections().kind == Fault.Kind.REFUSE) {
+            stopListening();
+        } else if (!listener.isOpen()) {
+            freePort();
+            listener = listen(address);
+            watchListener();
+        }
+        for (ProxyConnection link : List.copyOf(links)) {
+            link.faultChanged(fault, now());
+            track(link);
+        }
+        selector.selectNow(this::ready); // ends the connections that the fault has closed
     }
 
     /** A socket that is bound but does not listen refuses connections, and keeps other sockets off the port. */
@@ -150,7 +160,7 @@ final class ProxyLoop implements Runnable {
             if (client != null && links.size() >= MAX_LINKS) {
                 ProxyConnection.close(client, true);
             } else if (client != null) {
-                ProxyConnection link = new ProxyConnection(client, target, selector, counts);
+                ProxyConnection link = new ProxyConnection(client, target, selector, counts, fault);
                 links.add(link);
                 pump(link);
             }
@@ -162,7 +172,7 @@ final class ProxyLoop implements Runnable {
 
     private void pump(ProxyConnection link) {
         if (link.isOpen()) {
-            link.pump(fault, now());
+            link.pump(now());
         }
         track(link);
     }

@@ -12,6 +12,7 @@ final class ResponseLimiter {
     private int lastFourBytes;
     private boolean inBody;
     private boolean wasHeld;
+    private boolean isUnderWay;
     private long opensAt = UNSET;
 
     /** How many of the bytes from the start of {@code held} to its position may go now. */
@@ -19,8 +20,8 @@ final class ResponseLimiter {
         int waiting = held.position();
         int free = (int) Math.min(waiting, Math.max(0, fault.freeBytes - passed));
         return switch (fault.kind) {
-            case NONE -> waiting;
-            case LATENCY -> passed > 0 || pauseIsOver(fault, now) ? waiting : 0;
+            case NONE, STATUS, LOSE_RESPONSE -> waiting;
+            case LATENCY -> isUnderWay || pauseIsOver(fault, now) ? waiting : 0;
             case THROTTLE -> free == 0 && pauseIsOver(fault, now) ? 1 : free;
             case STALL_BODY -> inBody ? 0 : headerBytes(held, free);
             case BLACK_HOLE, RESET, REFUSE -> 0;
@@ -35,7 +36,8 @@ final class ResponseLimiter {
         }
         if (count > 0) {
             passed += count;
-            forgetPause();
+            isUnderWay = true;
+            opensAt = UNSET;
         }
     }
 
@@ -46,7 +48,10 @@ final class ResponseLimiter {
         return first;
     }
 
-    void forgetPause() {
+    /** A server that pushes, as a broker does, has one endless response, which the new fault must strike too. */
+    void faultChanged() {
+        isUnderWay = false;
+        wasHeld = false;
         opensAt = UNSET;
     }
 

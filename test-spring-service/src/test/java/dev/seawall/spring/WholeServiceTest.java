@@ -87,8 +87,7 @@ class WholeServiceTest {
                 "-XX:TieredStopAtLevel=1",
                 "-javaagent:../seawall-agent/target/seawall-agent.jar",
                 "-cp",
-                // The agent's classes are there too, without the libraries that its jar has.
-                System.getProperty("java.class.path").replace("seawall-agent", "left-out"),
+                System.getProperty("java.class.path"),
                 "store.Store"));
         """
         run=%s

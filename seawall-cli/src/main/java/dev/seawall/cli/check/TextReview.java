@@ -59,7 +59,8 @@ final class TextReview {
                 stage(dependency, Keys.BREAKER, () -> breaker(values)),
                 stage(dependency, Keys.BULKHEAD, () -> String.valueOf(values.get(Keys.BULKHEAD_LIMIT))),
                 pool(values, service),
-                values.find(Keys.WHEN_DOWN).orElse(values.has(Keys.CACHE_MANAGER) ? "a cache miss" : values.has(Keys.ONLY) ? "-" : "?"));
+                values.find(Keys.WHEN_DOWN)
+                        .orElse(values.has(Keys.CACHE_MANAGER) ? "a cache miss" : values.has(Keys.ONLY) ? "-" : "?"));
     }
 
     private static String pool(Values values, Service service) {

@@ -1,11 +1,13 @@
 package dev.seawall.cli.drill;
 
+import dev.seawall.cli.drill.Report.Check;
 import dev.seawall.cli.drill.Report.Experiment;
 import dev.seawall.cli.drill.Report.Kind;
-import dev.seawall.test.Fault;
+import dev.seawall.test.FaultProxy;
 import java.io.PrintWriter;
 import java.util.ArrayList;
-import java.util.HashMap;
+import java.util.Collections;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -29,6 +31,9 @@ final class Drill {
     private final PrintWriter progress;
     private final @Nullable StuckThreads threads;
     private final List<Phase> phases = new ArrayList<>();
+    private final SettledCommand settled;
+    private List<Proxies.Call> healthyCalls = List.of();
+    private Footprints footprints = Footprints.NONE;
     private long lastProgress;
     private List<Report.Stuck> stuck = List.of();
     private @Nullable String whyThreadsAreUnknown;
@@ -37,7 +42,13 @@ final class Drill {
     private Optional<String> obstacle = Optional.empty();
 
     private Drill(
-            Plan plan, Proxies proxies, LoadGenerator load, @Nullable StuckThreads threads, PrintWriter progress) {
+            Plan plan,
+            Proxies proxies,
+            LoadGenerator load,
+            @Nullable StuckThreads threads,
+            SettledCommand settled,
+            PrintWriter progress) {
+        this.settled = settled;
         this.threads = threads;
         this.plan = plan;
         this.timing = plan.timing();
@@ -47,10 +58,11 @@ final class Drill {
         this.progress = progress;
     }
 
-    static Report run(Plan plan, Proxies proxies, @Nullable StuckThreads threads, PrintWriter progress)
+    static Report run(
+            Plan plan, Proxies proxies, @Nullable StuckThreads threads, SettledCommand settled, PrintWriter progress)
             throws InterruptedException {
         try (LoadGenerator load = new LoadGenerator(plan)) {
-            return new Drill(plan, proxies, load, threads, progress).run();
+            return new Drill(plan, proxies, load, threads, settled, progress).run();
         }
     }
 
@@ -59,7 +71,7 @@ final class Drill {
         return Report.of(
                 plan,
                 List.of(),
-                List.of(new Phase(Kind.WARM_UP, "warm-up", 0, 1, 1, Map.of())),
+                List.of(new Phase(Kind.WARM_UP, "warm-up", 0, 1, 1)),
                 List.of(Experiment.inconclusive("the service", "start", reason)));
     }
 
@@ -67,10 +79,26 @@ final class Drill {
         warmUp();
         Phase healthy = hold(Kind.HEALTHY, "healthy", timing.healthy(), 1);
         obstacle = judge.generatorFellBehind(List.of(healthy)).or(() -> judge.unhealthy(healthy));
+        healthyCalls = proxies.takeCalls();
+        if (obstacle.isEmpty()) {
+            settle().filter(check -> !check.passed())
+                    .ifPresent(check -> obstacle =
+                            Optional.of("The service had not settled before any fault: " + check.detail() + "."));
+        }
+        if (obstacle.isEmpty() && plan.needsFootprints()) {
+            progress.println("Pausing the load, to see which calls each page makes.");
+            footprints = Footprints.take(plan, load, proxies);
+        }
         List<Experiment> experiments = new ArrayList<>();
         for (Plan.Dependency dependency : plan.dependencies()) {
-            for (Fault fault : dependency.faults()) {
-                experiments.add(tryFault(dependency, fault, healthy));
+            List<FaultProxy> replicas = proxies.before(dependency.name());
+            // The busiest, since a standby would be no test.
+            FaultProxy one = Collections.max(replicas, Comparator.comparingLong(FaultProxy::bytes));
+            for (PlannedFault fault : dependency.faults()) {
+                if (replicas.size() > 1) {
+                    experiments.add(tryFault(new Strike(dependency, fault, List.of(one)), healthy));
+                }
+                experiments.add(tryFault(new Strike(dependency, fault, replicas), healthy));
             }
         }
         if (!plan.overloadSteps().isEmpty()) {
@@ -84,28 +112,70 @@ final class Drill {
         for (int step = 1; step <= WARM_UP_STEPS; step++) {
             send("warm-up", timing.warmUp() / WARM_UP_STEPS, (double) step / WARM_UP_STEPS);
         }
-        phases.add(new Phase(Kind.WARM_UP, "warm-up", 0, load.position(), load.position(), Map.of()));
+        phases.add(new Phase(Kind.WARM_UP, "warm-up", 0, load.position(), load.position()));
     }
 
-    private Experiment tryFault(Plan.Dependency dependency, Fault fault, Phase healthy) throws InterruptedException {
-        String name = dependency.name();
-        Optional<String> reason = obstacle.or(() -> DrillVerdicts.bypassed(dependency, healthy));
+    private Experiment tryFault(Strike strike, Phase healthy) throws InterruptedException {
+        Optional<String> reason = obstacle.or(() -> DrillVerdicts.bypassed(strike.dependency(), healthy));
         if (reason.isPresent()) {
-            return Experiment.inconclusive(name, fault.toString(), reason.get());
+            return Experiment.inconclusive(strike.subject(), strike.fault().toString(), reason.get());
         }
-        long heldBefore = proxies.before(name).heldResponses();
-        proxies.before(name).inject(fault);
-        Phase faulty = hold(Kind.FAULT, name + ": " + fault, timing.fault(), 1);
+        Repeats repeats = new Repeats(strike.dependency());
+        long strikesBefore = strike.count();
+        begin(strike, repeats);
+        Phase faulty = hold(Kind.FAULT, strike.subject() + ": " + strike.fault(), timing.fault(), 1);
         lookAtThreads(faulty, 1);
-        proxies.before(name).heal();
-        boolean hadNoEffect = fault.equals(ValueParsers.STALLED_BODY)
-                && faulty.callsTo(name) > 0
-                && proxies.before(name).heldResponses() == heldBefore;
+        strike.end();
         OptionalLong recovery = recover(faulty.name());
-        return hadNoEffect
-                ? DrillVerdicts.hadNoEffect(dependency, fault)
-                : judge.fault(dependency, fault, healthy, faulty, lastPhase(), recovery)
-                        .explainedBy(stuck, whyThreadsAreUnknown);
+        Optional<Check> caughtUp = recovery.isPresent() ? settleAfter(faulty.name()) : Optional.empty();
+        repeats.byContent(healthyCalls, proxies.takeCalls());
+        if (strike.fault().canBeCounted() && strike.count() == strikesBefore) {
+            return DrillVerdicts.hadNoEffect(strike);
+        }
+        return judge.fault(strike, footprints, healthy, faulty, lastPhase(), recovery)
+                .with(repeats.check())
+                .with(caughtUp)
+                .explainedBy(stuck, whyThreadsAreUnknown)
+                .unableToSee(repeats.blindSpot(), strike.fault().losesResponses());
+    }
+
+    /** A lost response first meets one request for each page, alone, while no breaker is open and no budget is spent. */
+    private void begin(Strike strike, Repeats repeats) throws InterruptedException {
+        boolean probes = strike.fault().losesResponses();
+        if (probes) {
+            load.pause(timing.limit());
+        }
+        proxies.takeCalls();
+        strike.begin();
+        if (probes) {
+            long strikesBefore = strike.count();
+            plan.pages().forEach(load::sendOne);
+            load.pause(timing.giveUp());
+            List<Proxies.Call> calls = proxies.takeCalls();
+            if (strike.count() > strikesBefore) { // they may all have gone to other replicas
+                repeats.byCount(footprints, calls);
+            }
+        }
+    }
+
+    private Optional<Check> settleAfter(String cause) throws InterruptedException {
+        Optional<Check> check = settle();
+        if (check.isPresent() && !check.get().passed()) {
+            obstacle = Optional.of("Not run: the background work had not settled after " + cause + ".");
+        }
+        return check;
+    }
+
+    /** The load is paused, since new requests would make new background work. */
+    private Optional<Check> settle() throws InterruptedException {
+        if (plan.settled().isEmpty()) {
+            return Optional.empty();
+        }
+        progress.println("Pausing the load, until the background work has settled.");
+        load.drain();
+        Check check = settled.await();
+        load.pause(0);
+        return Optional.of(check);
     }
 
     private Experiment tryOverload(Phase healthy) throws InterruptedException {
@@ -120,7 +190,9 @@ final class Drill {
         }
         lookAtThreads(lastPhase(), multiples.get(multiples.size() - 1));
         OptionalLong recovery = recover(Plan.OVERLOAD);
-        return judge.overload(ramp, healthy, steps, lastPhase(), recovery).explainedBy(stuck, whyThreadsAreUnknown);
+        return judge.overload(ramp, healthy, steps, lastPhase(), recovery)
+                .with(recovery.isPresent() ? settleAfter(Plan.OVERLOAD) : Optional.empty())
+                .explainedBy(stuck, whyThreadsAreUnknown);
     }
 
     /** A thread dump takes a moment and pauses the service, so it comes after the requests that count, while the load goes on. */
@@ -146,11 +218,14 @@ final class Drill {
     /** Holds the conditions for one limit longer than it counts, so that every counted request meets only them. */
     private Phase hold(Kind kind, String name, long length, double multiple) throws InterruptedException {
         long start = load.position();
-        Map<String, Long> before = proxies.requests();
+        Map<String, Long> calls = proxies.totals(FaultProxy::requests);
+        Map<String, Long> bytes = proxies.totals(FaultProxy::bytes);
         send(name, length + timing.limit(), multiple);
-        Map<String, Long> calls = new HashMap<>(proxies.requests());
-        before.forEach((dependency, count) -> calls.merge(dependency, -count, Long::sum));
-        phases.add(new Phase(kind, name, start, start + length, load.position(), calls));
+        proxies.totals(FaultProxy::requests)
+                .forEach((dependency, now) -> calls.merge(dependency, now, (before, after) -> after - before));
+        proxies.totals(FaultProxy::bytes)
+                .forEach((dependency, now) -> bytes.merge(dependency, now, (before, after) -> after - before));
+        phases.add(new Phase(kind, name, start, start + length, load.position(), calls, bytes));
         return lastPhase();
     }
 
@@ -166,7 +241,7 @@ final class Drill {
             waited += TICK;
             well = judge.allWell(start + waited, start + waited + steady);
         }
-        phases.add(new Phase(Kind.RECOVERY, "recovery", start, start + waited + steady, load.position(), Map.of()));
+        phases.add(new Phase(Kind.RECOVERY, "recovery", start, start + waited + steady, load.position()));
         if (!well) {
             obstacle = Optional.of("Not run: the service had not recovered from " + from + ".");
         }
@@ -194,7 +269,7 @@ final class Drill {
                 line.append(FigureFormats.format("  %s %5s ok", track.page.name(), share));
             }
         }
-        progress.println(line);
+        progress.println(plan.environment().hide(line.toString()));
     }
 
     private Phase lastPhase() {

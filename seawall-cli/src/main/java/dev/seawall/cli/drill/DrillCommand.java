@@ -60,6 +60,16 @@ public final class DrillCommand implements Callable<Integer> {
             description = "The application's own packages (all but those of well-known libraries).")
     List<String> packages = List.of();
 
+    @Option(
+            names = "--compare",
+            paramLabel = "FILE",
+            description = "An earlier run's JSON. The drill fails where this run is worse.")
+    @Nullable
+    Path earlierReport;
+
+    @Option(names = "--allow-commands", description = "Let the file's 'start' and 'settled' run.")
+    boolean allowsCommands;
+
     @Option(names = "--dry-run", description = "Check the settings and print the plan. Send nothing.")
     boolean dryRun;
 
@@ -73,9 +83,12 @@ public final class DrillCommand implements Callable<Integer> {
     public Integer call() throws InterruptedException, IOException {
         PrintWriter out = spec.commandLine().getOut();
         PrintWriter err = spec.commandLine().getErr();
+        EnvironmentValues environment = new EnvironmentValues(System::getenv);
         try {
             Node.Block base = file == null ? new Node.Block(DrillFlags.WHERE, List.of()) : read(file);
-            Plan plan = PlanReader.read(base, flags.settings());
+            Plan plan = PlanReader.read(base, flags.settings(), environment, allowsCommands || dryRun);
+            // It is read first, since this run may write over it.
+            Report earlier = earlierReport == null ? null : Comparison.read(earlierReport);
             (dryRun ? out : err).println(TextReport.of(plan));
             if (dryRun) {
                 return 0;
@@ -86,6 +99,7 @@ public final class DrillCommand implements Callable<Integer> {
                 clear(html);
                 report = run(plan, proxies, err);
             }
+            report = earlier == null ? report : report.comparedWith(earlier);
             out.println(TextReport.of(report));
             Files.writeString(
                     json, new GsonBuilder().setPrettyPrinting().create().toJson(report));
@@ -93,15 +107,14 @@ public final class DrillCommand implements Callable<Integer> {
             out.println("Report: " + html);
             return report.verdict().exitCode;
         } catch (UnusableInput e) {
-            err.println(e.getMessage());
+            err.println(environment.hide(String.valueOf(e.getMessage())));
             return UNUSABLE_INPUT;
         }
     }
 
     private Report run(Plan plan, Proxies proxies, PrintWriter progress) throws UnusableInput, InterruptedException {
         TargetJvm given = pid == null ? null : TargetJvm.of(pid);
-        try (ServiceUnderDrill service =
-                new ServiceUnderDrill(plan, Path.of(html.toString().replaceFirst("\\.html$", "") + "-service.log"))) {
+        try (ServiceUnderDrill service = new ServiceUnderDrill(plan, logOf("service"))) {
             Optional<String> absence = service.await(progress);
             if (absence.isPresent()) {
                 return Drill.notRun(plan, absence.get());
@@ -110,8 +123,13 @@ public final class DrillCommand implements Callable<Integer> {
                     plan,
                     proxies,
                     given == null ? threadsOf(service, progress) : new StuckThreads(given, packages),
+                    new SettledCommand(plan.settled(), plan.timing().recovery(), logOf("settled")),
                     progress);
         }
+    }
+
+    private Path logOf(String command) {
+        return Path.of(html.toString().replaceFirst("\\.html$", "") + "-" + command + ".log");
     }
 
     private @Nullable StuckThreads threadsOf(ServiceUnderDrill service, PrintWriter progress)

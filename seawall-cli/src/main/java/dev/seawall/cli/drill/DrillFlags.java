@@ -23,7 +23,8 @@ final class DrillFlags {
             names = "--fault",
             split = ",",
             paramLabel = "FAULT",
-            description = "latency=30s, black-hole, reset, stalled-body (the default is these four) or refuse.")
+            description =
+                    "latency=30s, black-hole, reset, stalled-body (the default is these four), refuse, lost-response, status=503, errors=30%%, quota=20/s or flapping=2s. Add ' on /path' for one path.")
     List<String> faults = new ArrayList<>();
 
     @Option(
@@ -71,6 +72,13 @@ final class DrillFlags {
     @Nullable
     String start;
 
+    @Option(
+            names = "--settled",
+            paramLabel = "COMMAND",
+            description = "Exits with 0 once the background work has caught up, with nothing lost or doubled.")
+    @Nullable
+    String settled;
+
     @Option(names = "--wait-for", paramLabel = "TIME", description = "How long the service may take to listen (60s).")
     @Nullable
     String waitFor;
@@ -83,17 +91,22 @@ final class DrillFlags {
                 names = "--listen",
                 required = true,
                 paramLabel = "[HOST:]PORT",
-                description = "Where the proxy listens. Point the service here.")
-        @Nullable
-        String listen;
+                description = "Where the proxy listens. Point the service here. Separate replicas with commas.")
+        String listen = "";
 
         @Option(
                 names = "--target",
                 required = true,
                 paramLabel = "[HOST:]PORT",
                 description = "Where the dependency really is.")
-        @Nullable
-        String target;
+        String target = "";
+
+        @Option(
+                names = "--safe-to-repeat",
+                split = ",",
+                paramLabel = "PATH",
+                description = "Paths where a POST may come again with no key.")
+        List<String> safePaths = new ArrayList<>();
     }
 
     static final class RequestFlags {
@@ -144,8 +157,9 @@ final class DrillFlags {
             named.add(
                     each.name,
                     new Entries()
-                            .text("listen", each.listen)
-                            .text("target", each.target)
+                            .texts("listen", List.of(each.listen.split(",", -1)))
+                            .texts("target", List.of(each.target.split(",", -1)))
+                            .texts("safe-to-repeat", each.safePaths)
                             .block());
         }
         List<Node> pages = new ArrayList<>();
@@ -165,6 +179,7 @@ final class DrillFlags {
                 .text("step-for", stepFor)
                 .text("recover-within", recoverWithin)
                 .text("start", start)
+                .text("settled", settled)
                 .text("wait-for", waitFor)
                 .block();
     }

@@ -3,7 +3,6 @@ package dev.seawall.cli.drill;
 import dev.seawall.cli.drill.Report.Check;
 import dev.seawall.cli.drill.Report.Experiment;
 import dev.seawall.cli.drill.Sample.Outcome;
-import dev.seawall.test.Fault;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -55,20 +54,20 @@ final class DrillVerdicts {
     }
 
     static Optional<String> bypassed(Plan.Dependency dependency, Phase phase) {
-        return phase.callsTo(dependency.name()) > 0
+        return phase.bytes().getOrDefault(dependency.name(), 0L) > 0
                 ? Optional.empty()
                 : Optional.of("No traffic went through the proxy for " + dependency.name() + " in the phase '"
-                        + phase.name() + "'. Point the service at " + FigureFormats.address(dependency.listen())
+                        + phase.name() + "'. Point the service at "
+                        + FigureFormats.address(dependency.replicas().get(0).listen())
                         + ", and load a URL that calls it past any cache.");
     }
 
-    static Experiment hadNoEffect(Plan.Dependency dependency, Fault fault) {
-        String reason = "The fault could not apply: no response of " + dependency.name()
-                + " had a body that it could hold back. It works"
-                + " on plain HTTP/1 only, so try this dependency with latency or black-hole.";
-        return dependency.hasDefaultFaults()
-                ? Experiment.skipped(dependency.name(), fault.toString(), reason)
-                : Experiment.inconclusive(dependency.name(), fault.toString(), reason);
+    static Experiment hadNoEffect(Strike strike) {
+        String reason = "The fault could not apply: it struck nothing on the way to " + strike.subject() + ". It needs "
+                + strike.fault().needs() + ".";
+        return strike.dependency().hasDefaultFaults()
+                ? Experiment.skipped(strike.subject(), strike.fault().toString(), reason)
+                : Experiment.inconclusive(strike.subject(), strike.fault().toString(), reason);
     }
 
     Optional<String> generatorFellBehind(List<Phase> phases) {
@@ -88,23 +87,65 @@ final class DrillVerdicts {
     }
 
     Experiment fault(
-            Plan.Dependency dependency, Fault fault, Phase healthy, Phase faulty, Phase after, OptionalLong recovery) {
-        String name = dependency.name();
-        boolean countable = !fault.equals(ValueParsers.REFUSE); // a closed port sees no requests
-        Optional<String> doubt = generatorFellBehind(recovery.isPresent() ? List.of(faulty) : List.of(faulty, after))
-                .or(() -> countable ? bypassed(dependency, faulty) : Optional.empty());
+            Strike strike, Footprints footprints, Phase healthy, Phase faulty, Phase after, OptionalLong recovery) {
+        String name = strike.dependency().name();
+        Optional<String> doubt = generatorFellBehind(recovery.isPresent() ? List.of(faulty) : List.of(faulty, after));
         if (doubt.isPresent()) {
-            return Experiment.inconclusive(name, fault.toString(), doubt.get());
+            return Experiment.inconclusive(strike.subject(), strike.fault().toString(), doubt.get());
         }
         List<Check> checks = pageChecks(name, List.of(faulty));
-        if (countable) {
+        checks.addAll(partial(strike, footprints, faulty));
+        if (strike.fault().canBeCounted() && healthy.callsTo(name) > 0) {
             double traffic = faulty.callRateTo(name) / healthy.callRateTo(name);
             String detail = "calls to " + name + " ran at " + FigureFormats.multiple(traffic) + " the healthy rate; "
                     + FigureFormats.multiple(plan.maxTraffic()) + " is allowed";
             checks.add(new Check("traffic", traffic <= plan.maxTraffic(), traffic, detail));
         }
         checks.add(recovered(recovery));
-        return Experiment.judged(name, fault.toString(), checks);
+        boolean restIsUnseen = !strike.fault().path().isEmpty()
+                && tracks.stream().noneMatch(track -> callsOnlyOtherPaths(track.page, strike, footprints));
+        return Experiment.judged(strike.subject(), strike.fault().toString(), checks)
+                .unableToSee(
+                        restIsUnseen
+                                ? Optional.of(
+                                        "Whether the other paths still served was not judged, since no page calls only those.")
+                                : Optional.empty(),
+                        false);
+    }
+
+    /** A page that may not degrade is held to more already. */
+    private List<Check> partial(Strike strike, Footprints footprints, Phase faulty) {
+        List<Check> checks = new ArrayList<>();
+        for (LoadGenerator.Track track : tracks) {
+            boolean isBystander = callsOnlyOtherPaths(track.page, strike, footprints);
+            if (track.page.mayDegradeUnder().contains(strike.dependency().name())
+                    && (isBystander || strike.sparesReplicas())) {
+                // A blind round robin loses the replica's whole share. Failing over may lose the calls that find the
+                // fault.
+                double needed = isBystander
+                        ? ENOUGH
+                        : 1 - 0.5 / strike.dependency().replicas().size();
+                double share = faulty.of(track).fullShare();
+                checks.add(new Check(
+                        "partial",
+                        share >= needed,
+                        share,
+                        track.page.name() + ": " + FigureFormats.percent(share)
+                                + " succeeded in full"
+                                + (isBystander
+                                        ? ", though it does not call "
+                                                + strike.fault().path()
+                                        : " on the other replicas")
+                                + "; " + FigureFormats.percent(needed) + " is needed"));
+            }
+        }
+        return checks;
+    }
+
+    private static boolean callsOnlyOtherPaths(Plan.Page page, Strike strike, Footprints footprints) {
+        List<Proxies.Call> calls = footprints.of(page, strike.dependency());
+        String path = strike.fault().path();
+        return !path.isEmpty() && !calls.isEmpty() && calls.stream().noneMatch(call -> call.isUnder(path));
     }
 
     Experiment overload(String ramp, Phase healthy, List<Phase> steps, Phase after, OptionalLong recovery) {

@@ -6,9 +6,11 @@ import com.github.mustachejava.DefaultMustacheFactory;
 import dev.seawall.cli.drill.Report.Point;
 import java.io.StringWriter;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.ToDoubleFunction;
+import java.util.stream.Collectors;
 import java.util.stream.DoubleStream;
 import java.util.stream.Stream;
 
@@ -33,6 +35,10 @@ final class HtmlReport {
 
     record Row(List<String> cells) {}
 
+    record PhaseRows(String phase, List<Comparison.Row> changes) {}
+
+    record Beside(String summary, List<String> notes, List<PhaseRows> groups) {}
+
     private final Report report;
     private final double seconds;
 
@@ -55,15 +61,34 @@ final class HtmlReport {
                 .flatMap(phase -> phase.requests().stream().map(figures -> new Row(report.cells(phase, figures))))
                 .toList();
         return Map.of(
-                "verdict", report.verdict(),
-                "limit", FigureFormats.millis(report.limitMs()),
-                "giveUp", FigureFormats.millis(report.giveUpMs()),
-                "experiments", report.experiments(),
-                "bands", report.phases().stream().map(this::band).toList(),
-                "times", times(),
-                "panels", report.requests().stream().map(this::panel).toList(),
-                "columns", TextReport.COLUMNS,
-                "rows", rows);
+                "verdict",
+                report.verdict(),
+                "limit",
+                FigureFormats.millis(report.limitMs()),
+                "giveUp",
+                FigureFormats.millis(report.giveUpMs()),
+                "experiments",
+                report.experiments(),
+                "bands",
+                report.phases().stream().map(this::band).toList(),
+                "times",
+                times(),
+                "panels",
+                report.requests().stream().map(this::panel).toList(),
+                "columns",
+                TextReport.COLUMNS,
+                "rows",
+                rows,
+                "comparison",
+                Stream.ofNullable(report.comparison()).map(HtmlReport::byPhase).toList());
+    }
+
+    private static Beside byPhase(Comparison comparison) {
+        List<PhaseRows> groups = new ArrayList<>();
+        comparison.rows().stream()
+                .collect(Collectors.groupingBy(Comparison.Row::phase, LinkedHashMap::new, Collectors.toList()))
+                .forEach((phase, rows) -> groups.add(new PhaseRows(phase, rows)));
+        return new Beside(comparison.summary(), comparison.notes(), groups);
     }
 
     private Band band(Report.PhaseFigures phase) {

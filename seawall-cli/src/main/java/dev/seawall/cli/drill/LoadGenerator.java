@@ -70,6 +70,19 @@ final class LoadGenerator implements AutoCloseable {
         sleepUntil(position);
     }
 
+    /** Sends nothing for that long from now, and then takes the schedule up where it was. */
+    void pause(long length) throws InterruptedException {
+        long delay = now() + length - position;
+        tracks.forEach(track -> track.nextDue += delay);
+        position += delay;
+        sleepUntil(position);
+    }
+
+    /** Sends a request that counts for no figure. */
+    void sendOne(Plan.Page page) {
+        sender.send(page, new Sample(now(), plan.timing().giveUp()));
+    }
+
     /** Waits until each request has ended or been given up. */
     void drain() throws InterruptedException {
         while (sender.giveUpOnOverdue()) {

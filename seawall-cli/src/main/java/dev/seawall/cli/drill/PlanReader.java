@@ -7,7 +7,6 @@ import dev.seawall.config.internal.tree.Problems;
 import dev.seawall.config.internal.tree.Scalars;
 import dev.seawall.config.internal.tree.Spelling;
 import dev.seawall.config.internal.tree.UnusableInput;
-import dev.seawall.test.Fault;
 import java.io.File;
 import java.net.InetSocketAddress;
 import java.net.URI;
@@ -19,11 +18,13 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** Checks the settings, fills in defaults and makes the plan. */
 final class PlanReader {
     private static final int MAX_PAGES = 50;
+    private static final int MAX_REPLICAS = 50;
     private static final int MAX_REQUESTS = 2_000_000;
     private static final int MAX_SECONDS = 4 * 3600;
     private static final String[] KEYS = {
@@ -39,24 +40,32 @@ final class PlanReader {
         "step-for",
         "recover-within",
         "start",
+        "settled",
         "wait-for"
     };
 
-    private static final List<Fault> DEFAULT_FAULTS = Stream.of("latency", "black-hole", "reset", "stalled-body")
-            .map(ValueParsers::fault)
+    private static final List<PlannedFault> DEFAULT_FAULTS = Stream.of("latency", "black-hole", "reset", "stalled-body")
+            .map(PlannedFault::parse)
             .toList();
 
     private final Problems problems = new Problems();
     private final Set<String> causes = new LinkedHashSet<>(List.of(Plan.OVERLOAD));
     private final Set<String> pageNames = new HashSet<>();
 
-    private PlanReader() {}
+    private final EnvironmentValues environment;
+    private final boolean allowsCommands;
+
+    private PlanReader(EnvironmentValues environment, boolean allowsCommands) {
+        this.environment = environment;
+        this.allowsCommands = allowsCommands;
+    }
 
     /** A flag replaces the file's key of the same name. */
-    static Plan read(Node.Block file, Node.Block flags) throws UnusableInput {
-        PlanReader reader = new PlanReader();
-        SectionReader top = new SectionReader(file, reader.problems, KEYS);
-        top.overrideWith(new SectionReader(flags, reader.problems, KEYS));
+    static Plan read(Node.Block file, Node.Block flags, EnvironmentValues environment, boolean allowsCommands)
+            throws UnusableInput {
+        PlanReader reader = new PlanReader(environment, allowsCommands);
+        SectionReader top = new SectionReader(file, reader.problems, environment, KEYS);
+        top.overrideWith(new SectionReader(flags, reader.problems, environment, KEYS));
         Plan plan = reader.plan(top);
         if (reader.problems.isEmpty()) {
             checkAsAWhole(plan, top);
@@ -66,7 +75,7 @@ final class PlanReader {
     }
 
     private Plan plan(SectionReader top) {
-        Optional<List<Fault>> faults = faults(top);
+        Optional<List<PlannedFault>> faults = faults(top);
         List<Plan.Dependency> dependencies = top.entries("dependencies").stream()
                 .flatMap(entry -> dependency(entry, faults).stream())
                 .toList();
@@ -82,45 +91,86 @@ final class PlanReader {
                 time(top, "step-for", 5),
                 time(top, "recover-within", 45));
         double maxTraffic = top.optional("max-traffic", ValueParsers::multiple).orElse(2.5);
-        Plan.Start start = new Plan.Start(command(top), time(top, "wait-for", 60));
-        return new Plan(dependencies, pages, top.list("overload", ValueParsers::multiple), timing, maxTraffic, start);
+        Plan.Start start = new Plan.Start(command(top, "start"), time(top, "wait-for", 60));
+        return new Plan(
+                dependencies,
+                pages,
+                top.list("overload", ValueParsers::multiple),
+                timing,
+                maxTraffic,
+                start,
+                command(top, "settled"),
+                environment);
     }
 
-    private static Optional<List<Fault>> faults(SectionReader section) {
-        return section.has("faults") ? Optional.of(section.list("faults", ValueParsers::fault)) : Optional.empty();
+    private static Optional<List<PlannedFault>> faults(SectionReader section) {
+        return section.has("faults") ? Optional.of(section.list("faults", PlannedFault::parse)) : Optional.empty();
     }
 
-    /** One line is for the shell, and a list is a program with its arguments. */
-    private static List<String> command(SectionReader top) {
-        List<String> words = top.list("start", PlanReader::expected);
-        if (words.size() != 1) {
-            return words;
+    /** One line is for the shell, and a list is a program with its arguments. The shell fills in its own variables, which so stay text. */
+    private List<String> command(SectionReader top, String key) {
+        List<Node> words = top.items(key);
+        if (!words.isEmpty() && !allowsCommands && !words.get(0).where().equals(DrillFlags.WHERE)) {
+            top.problem(words.get(0).where(), key + ": this runs a command. Read it, and then add --allow-commands");
         }
-        return File.separatorChar == '/' ? List.of("sh", "-c", words.get(0)) : List.of("cmd", "/c", words.get(0));
+        if (words.size() != 1) {
+            return top.list(key, PlanReader::expected);
+        }
+        return top.parseAsWritten(key, words.get(0), PlanReader::expected)
+                .map(line -> File.separatorChar == '/' ? List.of("sh", "-c", line) : List.of("cmd", "/c", line))
+                .orElse(List.of());
     }
 
     private static long time(SectionReader top, String key, int defaultSeconds) {
         return top.optional(key, ValueParsers::nanos).orElse(SECONDS.toNanos(defaultSeconds));
     }
 
-    private Optional<Plan.Dependency> dependency(Node.Entry entry, Optional<List<Fault>> faultsOfAll) {
-        SectionReader section = new SectionReader(entry.value(), problems, "listen", "target", "faults");
-        Optional<List<Fault>> faults = faults(section).or(() -> faultsOfAll);
-        Optional<String> name = section.parse("dependency", new Node.Text(entry.where(), entry.key()), Scalars::name);
+    private Optional<Plan.Dependency> dependency(Node.Entry entry, Optional<List<PlannedFault>> faultsOfAll) {
+        SectionReader section =
+                new SectionReader(entry.value(), problems, environment, "listen", "target", "faults", "safe-to-repeat");
+        Optional<List<PlannedFault>> faults = faults(section).or(() -> faultsOfAll);
+        Optional<String> name =
+                section.parseAsWritten("dependency", new Node.Text(entry.where(), entry.key()), Scalars::name);
         if (name.isPresent() && !causes.add(name.get())) {
             section.problem(entry.where(), "the name '" + name.get() + "' is taken; choose another");
         }
-        Optional<InetSocketAddress> listen = section.required("listen", ValueParsers::address);
-        Optional<InetSocketAddress> target = section.required("target", ValueParsers::address);
-        return name.isPresent() && listen.isPresent() && target.isPresent()
-                ? Optional.of(new Plan.Dependency(
-                        name.get(), listen.get(), target.get(), faults.orElse(DEFAULT_FAULTS), faults.isEmpty()))
-                : Optional.empty();
+        List<Plan.Replica> replicas = replicas(section);
+        List<String> safePaths = section.list("safe-to-repeat", ValueParsers::path);
+        return name.map(known ->
+                new Plan.Dependency(known, replicas, faults.orElse(DEFAULT_FAULTS), faults.isEmpty(), safePaths));
+    }
+
+    private static List<Plan.Replica> replicas(SectionReader section) {
+        Stream.of("listen", "target")
+                .filter(key -> section.items(key).isEmpty())
+                .forEach(key -> section.problem("'" + key + "' is missing"));
+        int listens = section.items("listen").size();
+        if (listens > MAX_REPLICAS
+                || (section.items("target").size() > 1
+                        && section.items("target").size() != listens)) {
+            section.problem("give 'listen' at most " + MAX_REPLICAS
+                    + " ports, and 'target' one address for all of them or one for each");
+        }
+        List<InetSocketAddress> listen = section.list("listen", ValueParsers::address);
+        List<InetSocketAddress> targets = section.list("target", ValueParsers::address);
+        return IntStream.range(0, targets.isEmpty() ? 0 : listen.size())
+                .mapToObj(each -> new Plan.Replica(listen.get(each), targets.get(each % targets.size())))
+                .toList();
     }
 
     private Optional<Plan.Page> page(Node item) {
         SectionReader section = new SectionReader(
-                item, problems, "url", "name", "method", "headers", "body", "rate", "may-degrade", "expect");
+                item,
+                problems,
+                environment,
+                "url",
+                "name",
+                "method",
+                "headers",
+                "body",
+                "rate",
+                "may-degrade",
+                "expect");
         Optional<URI> url = section.required("url", ValueParsers::url);
         Optional<String> body = section.optional("body", text -> text);
         String method = section.optional("method", PlanReader::method).orElse(body.isPresent() ? "POST" : "GET");
@@ -133,18 +183,22 @@ final class PlanReader {
         Set<String> mayDegrade = new HashSet<>();
         section.list("may-degrade", this::causesNamed).forEach(mayDegrade::addAll);
         String expect = section.optional("expect", PlanReader::expected).orElse("");
-        Optional<String> givenName = section.optional("name", Scalars::name);
+        Optional<String> givenName = section.optional("name", Scalars::name).map(environment::hide);
         return url.map(address -> {
-            String name = givenName.orElse(defaultName(method, address));
+            // As it was written, so that it has no value from the environment.
+            String shown =
+                    ((Node.Text) section.items("url").get(0)).text().strip().replaceFirst("(?s)[?#].*", "");
+            String name = givenName.orElse(defaultName(method, shown));
             if (!pageNames.add(name)) {
                 section.problem("two requests are called '" + name + "'; give one a 'name'");
             }
-            return new Plan.Page(name, request.uri(address).build(), rate, mayDegrade, expect);
+            return new Plan.Page(name, request.uri(address).build(), shown, rate, mayDegrade, expect);
         });
     }
 
-    private static String defaultName(String method, URI url) {
-        return (method.equals("GET") ? "" : method + " ") + (url.getRawPath().isEmpty() ? "/" : url.getRawPath());
+    private static String defaultName(String method, String url) {
+        String path = url.replaceFirst("(?i)^https?://[^/]*", "");
+        return (method.equals("GET") ? "" : method + " ") + (path.isEmpty() ? "/" : path);
     }
 
     private static String expected(String text) {

@@ -5,6 +5,8 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** A finished drill, in the shape of its JSON. It holds no header and no body, so no report can leak one. */
@@ -14,7 +16,8 @@ record Report(
         double giveUpMs,
         List<Experiment> experiments,
         List<PhaseFigures> phases,
-        List<Series> requests) {
+        List<Series> requests,
+        @Nullable Comparison comparison) {
     private static final long MIN_BUCKET_NANOS = 500_000_000;
     private static final int MAX_POINTS = 400;
 
@@ -81,9 +84,53 @@ record Report(
             return new Experiment(subject, fault, verdict, null, checks, List.of());
         }
 
+        Experiment with(Optional<Check> more) {
+            return more.isEmpty() || checks.isEmpty()
+                    ? this
+                    : judged(
+                                    subject,
+                                    fault,
+                                    Stream.concat(checks.stream(), more.stream())
+                                            .toList())
+                            .saying(Optional.ofNullable(reason));
+        }
+
+        /** Says what could not be judged. If that was the point of the fault, the experiment has not passed. */
+        Experiment unableToSee(Optional<String> blindSpot, boolean wasThePoint) {
+            boolean isOpen = wasThePoint && blindSpot.isPresent() && verdict == Verdict.PASS;
+            return new Experiment(subject, fault, isOpen ? Verdict.INCONCLUSIVE : verdict, reason, checks, stuck)
+                    .saying(blindSpot);
+        }
+
+        private Experiment saying(Optional<String> more) {
+            return new Experiment(
+                    subject,
+                    fault,
+                    verdict,
+                    more.map(text -> reason == null ? text : reason + " " + text)
+                            .orElse(reason),
+                    checks,
+                    stuck);
+        }
+
+        Experiment hiding(EnvironmentValues values) {
+            return new Experiment(
+                    subject,
+                    values.hide(fault),
+                    verdict,
+                    reason == null ? null : values.hide(reason),
+                    checks.stream()
+                            .map(check -> new Check(check.name, check.passed, check.value, values.hide(check.detail)))
+                            .toList(),
+                    stuck);
+        }
+
         /** Adds where the threads were, or why that is not known, if it has failed. */
         Experiment explainedBy(List<Stuck> threads, @Nullable String problem) {
-            return verdict == Verdict.FAIL ? new Experiment(subject, fault, verdict, problem, checks, threads) : this;
+            return verdict == Verdict.FAIL
+                    ? new Experiment(subject, fault, verdict, reason, checks, threads)
+                            .saying(Optional.ofNullable(problem))
+                    : this;
         }
     }
 
@@ -116,9 +163,22 @@ record Report(
                 verdict,
                 plan.timing().limit() / 1e6,
                 plan.timing().giveUp() / 1e6,
-                experiments,
-                phases.stream().map(phase -> figures(phase, tracks)).toList(),
-                tracks.stream().map(track -> series(track, end)).toList());
+                experiments.stream()
+                        .map(each -> each.hiding(plan.environment()))
+                        .toList(),
+                phases.stream()
+                        .map(phase -> figures(phase, tracks, plan.environment()))
+                        .toList(),
+                tracks.stream().map(track -> series(track, end)).toList(),
+                null);
+    }
+
+    Report comparedWith(Report earlier) {
+        Comparison beside = Comparison.of(earlier, this);
+        Verdict both = beside.worse() > 0
+                ? Verdict.FAIL
+                : beside.rows().isEmpty() && verdict == Verdict.PASS ? Verdict.INCONCLUSIVE : verdict;
+        return new Report(both, limitMs, giveUpMs, experiments, phases, requests, beside);
     }
 
     /** The cells of a table row under {@link TextReport#COLUMNS}. */
@@ -148,11 +208,12 @@ record Report(
         return millis >= giveUpMs ? "> " + FigureFormats.millis(giveUpMs) : FigureFormats.millis(millis);
     }
 
-    private static PhaseFigures figures(Phase phase, List<LoadGenerator.Track> tracks) {
+    private static PhaseFigures figures(Phase phase, List<LoadGenerator.Track> tracks, EnvironmentValues values) {
         List<Figures> figures = tracks.stream()
                 .map(track -> phase.of(track).figures(track.page.name()))
                 .toList();
-        return new PhaseFigures(phase.name(), phase.kind(), phase.start() / 1e9, phase.end() / 1e9, figures);
+        return new PhaseFigures(
+                values.hide(phase.name()), phase.kind(), phase.start() / 1e9, phase.end() / 1e9, figures);
     }
 
     private static Series series(LoadGenerator.Track track, long end) {
@@ -167,7 +228,6 @@ record Report(
                 points.add(new Point(middle, figures.success(), tally.fullShare(), figures.p50Ms(), figures.p99Ms()));
             }
         }
-        return new Series(
-                page.name(), page.request().method(), page.request().uri().toString(), page.rate(), points);
+        return new Series(page.name(), page.request().method(), page.shownUrl(), page.rate(), points);
     }
 }

@@ -15,9 +15,11 @@ import java.util.function.Function;
 final class SectionReader {
     private final Origin where;
     private final Problems problems;
+    private final EnvironmentValues environment;
     private final Map<String, Node> values = new LinkedHashMap<>();
 
-    SectionReader(Node block, Problems problems, String... keys) {
+    SectionReader(Node block, Problems problems, EnvironmentValues environment, String... keys) {
+        this.environment = environment;
         this.where = block.where();
         this.problems = problems;
         for (Node.Entry entry : entriesOf(block)) {
@@ -72,14 +74,20 @@ final class SectionReader {
         return value == null ? List.of() : entriesOf(value);
     }
 
+    /** A flag's value has been through the user's shell, so only the file's placeholders are filled. */
     <T> Optional<T> parse(String key, Node value, Function<String, T> parser) {
+        return parseAsWritten(
+                key, value, value.where().equals(DrillFlags.WHERE) ? parser : parser.compose(environment::fill));
+    }
+
+    <T> Optional<T> parseAsWritten(String key, Node value, Function<String, T> parser) {
         try {
             if (value instanceof Node.Text text) {
                 return Optional.of(parser.apply(text.text()));
             }
             problem(value.where(), key + ": expected one value, not a list or block; if it is text, put it in quotes");
         } catch (IllegalArgumentException e) {
-            problem(value.where(), key + ": " + e.getMessage());
+            problem(value.where(), key + ": " + environment.hide(String.valueOf(e.getMessage())));
         }
         return Optional.empty();
     }

@@ -58,7 +58,8 @@ final class ServiceUnderDrill implements AutoCloseable {
         long start = System.nanoTime();
         Optional<String> silent = silentAddress();
         silent.ifPresent(address -> progress.println("The proxies are open. Waiting up to "
-                + FigureFormats.nanos(plan.start().patience()) + " for the service at " + address + "."));
+                + FigureFormats.nanos(plan.start().patience()) + " for the service at "
+                + plan.environment().hide(address) + "."));
         for (; silent.isPresent(); silent = silentAddress()) {
             Process started = process;
             if (started != null && !started.isAlive() && started.exitValue() != 0) {

@@ -5,6 +5,7 @@ import dev.seawall.config.internal.tree.Spelling;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.TreeSet;
+import java.util.stream.Collectors;
 
 /** The plan and the results, for a terminal. */
 final class TextReport {
@@ -17,11 +18,15 @@ final class TextReport {
     static String of(Plan plan) {
         List<String> lines = new ArrayList<>();
         for (Plan.Dependency each : plan.dependencies()) {
-            lines.add("Proxy for " + each.name() + ": " + FigureFormats.address(each.listen()) + " -> "
-                    + FigureFormats.address(each.target()) + ", with " + each.faults());
+            lines.add("Proxy for " + each.name() + ": "
+                    + each.replicas().stream()
+                            .map(replica -> FigureFormats.address(replica.listen()) + " -> "
+                                    + FigureFormats.address(replica.target()))
+                            .collect(Collectors.joining(", "))
+                    + ", with " + each.faults());
         }
         for (Plan.Page page : plan.pages()) {
-            lines.add("Load: " + page.request().method() + " " + page.request().uri() + " at "
+            lines.add("Load: " + page.request().method() + " " + page.shownUrl() + " at "
                     + FigureFormats.number(page.rate()) + "/s"
                     + (page.mayDegradeUnder().isEmpty()
                             ? ""
@@ -31,6 +36,9 @@ final class TextReport {
         if (!plan.start().command().isEmpty()) {
             lines.add("Start: " + Spelling.oneLine(String.join(" ", plan.start().command())));
         }
+        if (!plan.settled().isEmpty()) {
+            lines.add("Settled: " + Spelling.oneLine(String.join(" ", plan.settled())));
+        }
         if (!plan.overloadSteps().isEmpty()) {
             lines.add("Overload: "
                     + plan.overloadSteps().stream().map(FigureFormats::multiple).toList());
@@ -38,7 +46,7 @@ final class TextReport {
         lines.add(FigureFormats.format(
                 "Answers are due within %s. The drill ends after %.0f s at most.",
                 FigureFormats.nanos(plan.timing().limit()), plan.mostSeconds()));
-        return String.join(System.lineSeparator(), lines);
+        return plan.environment().hide(String.join(System.lineSeparator(), lines));
     }
 
     static String of(Report report) {
@@ -61,6 +69,15 @@ final class TextReport {
                         "  %-4s  %-9s  %s", check.passed() ? "ok" : "FAIL", check.name(), check.detail()));
             }
             each.stuck().forEach(stuck -> lines.add("  " + stuck.words()));
+        }
+        Comparison comparison = report.comparison();
+        if (comparison != null) {
+            List<List<String>> beside = new ArrayList<>(List.of(Comparison.COLUMNS));
+            comparison.rows().forEach(row -> beside.add(row.cells()));
+            lines.add("");
+            lines.addAll(beside.size() == 1 ? List.of() : Table.lines(beside, TEXT_COLUMNS + 1));
+            lines.addAll(comparison.notes());
+            lines.add(comparison.summary());
         }
         lines.addAll(List.of("", "Verdict: " + report.verdict().word()));
         return String.join(System.lineSeparator(), lines);

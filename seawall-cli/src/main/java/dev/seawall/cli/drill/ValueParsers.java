@@ -1,8 +1,6 @@
 package dev.seawall.cli.drill;
 
 import dev.seawall.config.internal.tree.Scalars;
-import dev.seawall.config.internal.tree.Spelling;
-import dev.seawall.test.Fault;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.URI;
@@ -13,10 +11,6 @@ import java.util.regex.Pattern;
 
 /** Reads single values as people type them. Each throws {@link IllegalArgumentException} with the mend. */
 final class ValueParsers {
-    static final Fault REFUSE = Fault.refuse();
-    static final Fault STALLED_BODY = Fault.stallBody();
-
-    private static final Pattern LATENCY = Pattern.compile("latency(?:[\\h=:]+(.+))?");
     private static final Pattern ADDRESS = Pattern.compile("(?:(?:[a-z]+://)?([^/@\\s]+):)?(\\d{1,5})/?");
     private static final long HOUR = Duration.ofHours(1).toNanos();
 
@@ -38,20 +32,11 @@ final class ValueParsers {
         return Scalars.number(text, "x", 1, 100, "a multiple from 1x to 100x, such as 3x");
     }
 
-    static Fault fault(String text) {
-        Matcher latency = LATENCY.matcher(Scalars.lower(text));
-        if (latency.matches()) {
-            return Fault.latency(Duration.ofNanos(nanos(latency.group(1) == null ? "30s" : latency.group(1))));
+    static String path(String text) {
+        if (!text.strip().matches("/\\S*")) {
+            throw Scalars.wrong(text, "a path that begins with a slash, such as /search");
         }
-        return switch (Spelling.plain(text)) {
-            case "blackhole" -> Fault.blackHole();
-            case "reset" -> Fault.reset();
-            case "refuse" -> REFUSE;
-            case "stalledbody" -> STALLED_BODY;
-            default ->
-                throw new IllegalArgumentException(
-                        "unknown fault '" + text + "'; use latency 30s, black-hole, reset, refuse or stalled-body");
-        };
+        return text.strip();
     }
 
     /** A port alone is on loopback. */

@@ -1,6 +1,8 @@
 package dev.seawall.cli.importer;
 
 import dev.seawall.CallTimeoutException;
+import dev.seawall.cli.text.SettingsWriter;
+import dev.seawall.config.internal.model.Keys;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -48,11 +50,14 @@ final class ExceptionLists {
         } else if (kept.contains(TIMEOUT)) {
             notes.add("the guard's own timeouts still count");
         }
+        if (seawallKey.equals(Keys.FALL_BACK_ON.path())) {
+            kept.add(Keys.ANSWERS);
+        }
         if (!names.isEmpty()) {
             notes.add(chain.find(key).orElseThrow().note());
             notes.add(note);
             notes.removeIf(String::isEmpty);
-            out.put(seawallKey, YamlWriter.list(kept), String.join("; ", notes));
+            out.put(seawallKey, SettingsWriter.list(kept), String.join("; ", notes));
         }
         return kept.isEmpty() && !names.isEmpty();
     }

@@ -1,5 +1,6 @@
 package dev.seawall.cli.importer;
 
+import dev.seawall.cli.text.SettingsWriter;
 import dev.seawall.config.internal.spring.SpringDocument;
 import dev.seawall.config.internal.tree.FileText;
 import dev.seawall.config.internal.tree.Node;
@@ -23,12 +24,12 @@ final class FileImport {
 
     static String of(Path file) throws UnusableInput {
         String name = file.toString();
-        YamlWriter yaml = new YamlWriter();
-        yaml.comment(0, "Imported from Resilience4j, with its defaults written out. Each comment marks a difference.");
+        SettingsWriter out = new SettingsWriter(FileText.isProperties(file));
+        out.comment(0, "Imported from Resilience4j, with its defaults written out. Each comment marks a difference.");
         byte[] bytes = YamlTree.bytesOf(file);
         List<Node.Block> trees = FileText.isProperties(file)
                 ? PropertiesTree.documents(name, bytes, UnaryOperator.identity())
-                : LenientYaml.documents(name, bytes, warning -> yaml.comment(0, warning));
+                : LenientYaml.documents(name, bytes, warning -> out.comment(0, warning));
         if (trees.size() > MAX_DOCUMENTS) {
             throw new UnusableInput(name + ": more than " + MAX_DOCUMENTS + " documents; split the file");
         }
@@ -39,7 +40,7 @@ final class FileImport {
             throw new UnusableInput(name + ": no resilience4j keys; give the YAML or .properties file that has them");
         }
         if (String.valueOf(file.getFileName()).matches("(application|bootstrap)-.*")) {
-            yaml.comment(
+            out.comment(
                     0,
                     "This is one profile's file, read alone. If the main file has resilience4j keys too,"
                             + " join the two as documents of one file and import that.");
@@ -54,12 +55,12 @@ final class FileImport {
                             || activationOf(document).equals(activation))
                     .toList();
             OutputDocument document = new Translation(Resilience4jSettings.of(active)).over(base);
-            yaml.document(activation, document);
+            document.writeTo(out, activation);
             if (activation.isEmpty()) {
                 base = document;
             }
         }
-        return yaml.text();
+        return out.text();
     }
 
     /** Returns the keys under {@code spring.config.activate}. A document that always applies has none. */

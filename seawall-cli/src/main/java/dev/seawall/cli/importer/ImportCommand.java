@@ -11,7 +11,7 @@ import picocli.CommandLine.Spec;
 /** {@code seawall import}. */
 @Command(
         name = "import",
-        description = "Prints Seawall's keys for the resilience4j keys of a Spring file.",
+        description = "Prints Seawall's keys for the resilience4j keys of a Spring file, in that file's format.",
         usageHelpWidth = 110,
         exitCodeListHeading = "%nExit codes:%n",
         exitCodeList = {"0:printed; read its comments", "2:unusable input"})

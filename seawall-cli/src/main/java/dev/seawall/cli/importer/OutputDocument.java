@@ -1,5 +1,6 @@
 package dev.seawall.cli.importer;
 
+import dev.seawall.cli.text.SettingsWriter;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.Map;
@@ -14,5 +15,29 @@ final class OutputDocument {
 
     boolean hasKeys() {
         return !defaults.isEmpty() || !templates.isEmpty() || !dependencies.isEmpty();
+    }
+
+    void writeTo(SettingsWriter out, Map<String, String> activation) {
+        if (!activation.isEmpty() && (hasKeys() || !notes.isEmpty())) {
+            out.nextDocument();
+            activation.forEach(
+                    (key, value) -> out.entry(0, "spring.config.activate." + key, SettingsWriter.scalar(value), ""));
+        }
+        notes.forEach(note -> out.comment(0, note));
+        if (hasKeys()) {
+            out.block(0, "seawall");
+            if (!defaults.isEmpty()) {
+                defaults.writeTo(out, 1, "defaults");
+            }
+            write(out, "templates", templates);
+            write(out, "dependencies", dependencies);
+        }
+    }
+
+    private static void write(SettingsWriter out, String title, Map<String, Section> sections) {
+        if (!sections.isEmpty()) {
+            out.block(1, title);
+            sections.forEach((name, section) -> section.writeTo(out, 2, name));
+        }
     }
 }

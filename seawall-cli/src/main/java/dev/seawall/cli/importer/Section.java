@@ -1,5 +1,6 @@
 package dev.seawall.cli.importer;
 
+import dev.seawall.cli.text.SettingsWriter;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.Map;
@@ -14,7 +15,6 @@ final class Section {
     private static final Map<String, String> NEUTRAL = Map.of(
             "enabled", "true",
             "interrupt", "true",
-            "fall-back-on", "[]",
             "bulkhead.own-threads", "false",
             "bulkhead.queue", "0",
             "bulkhead.max-wait", "1d",
@@ -27,7 +27,7 @@ final class Section {
     final Set<String> notes = new LinkedHashSet<>();
 
     void put(String key, Value value) {
-        put(key, YamlWriter.scalar(value.text()), value.note());
+        put(key, SettingsWriter.scalar(value.text()), value.note());
     }
 
     void put(String key, String yaml, String note) {
@@ -72,6 +72,25 @@ final class Section {
         });
         rest.notes.addAll(notes);
         return rest;
+    }
+
+    void writeTo(SettingsWriter out, int depth, String name) {
+        out.block(depth, name);
+        notes.forEach(note -> out.comment(depth + 1, note));
+        Map<String, Map<String, Line>> stages = new LinkedHashMap<>();
+        lines.forEach((path, line) -> {
+            int dot = path.indexOf('.');
+            if (dot < 0) {
+                out.entry(depth + 1, path, line.yaml, line.note);
+            } else {
+                stages.computeIfAbsent(path.substring(0, dot), unused -> new LinkedHashMap<>())
+                        .put(path.substring(dot + 1), line);
+            }
+        });
+        stages.forEach((stage, keys) -> {
+            out.block(depth + 1, stage);
+            keys.forEach((key, line) -> out.entry(depth + 2, key, line.yaml, line.note));
+        });
     }
 
     private boolean canTake(String key) {

@@ -6,6 +6,7 @@ import static dev.seawall.cli.importer.Resilience4jModule.RETRY;
 import static java.time.Duration.ofNanos;
 import static java.time.Duration.ofSeconds;
 
+import dev.seawall.cli.text.SettingsWriter;
 import dev.seawall.config.internal.tree.Spelling;
 import java.time.Duration;
 import java.util.Map;
@@ -36,6 +37,10 @@ final class StageTranslation {
                 case BREAKER -> breaker(chain);
             }
         });
+        if (together) {
+            out.lines.putIfAbsent(
+                    "fall-back-on", new Section.Line("[answers]", "a fallback method ran after a 404 too"));
+        }
         if (together && chains.size() > 1) {
             out.notes.add(
                     "Each call gets all of these stages. If methods used this name for different ones, split it.");
@@ -160,7 +165,7 @@ final class StageTranslation {
         Value minimum = chain.count("minimumNumberOfCalls", 100).within(1, Integer.MAX_VALUE);
         if (chain.isOn("slidingWindowType")) {
             Value seconds = size.within(1, YEAR / 1e9);
-            out.put("breaker.window", YamlWriter.scalar(seconds.text() + "s"), seconds.note());
+            out.put("breaker.window", SettingsWriter.scalar(seconds.text() + "s"), seconds.note());
         } else {
             out.put("breaker.last-calls", size.within(1, 100_000));
             if (chain.find("minimumNumberOfCalls").isEmpty() && !size.isVariable()) {

@@ -8,6 +8,8 @@ import static dev.seawall.cli.importer.Resilience4jModule.TIME_LIMITER;
 import static dev.seawall.cli.importer.Resilience4jSettings.DEFAULT;
 import static java.util.Objects.requireNonNull;
 
+import dev.seawall.cli.text.SettingsWriter;
+import dev.seawall.config.internal.tree.Spelling;
 import dev.seawall.config.internal.tree.UnusableInput;
 import java.util.ArrayList;
 import java.util.EnumMap;
@@ -17,6 +19,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -28,7 +31,11 @@ import org.jspecify.annotations.Nullable;
 final class Translation {
     private static final List<Resilience4jModule> MODULES = List.of(Resilience4jModule.values());
 
+    private static final Pattern STAGE_IN_NAME = Pattern.compile(
+            "circuit|breaker|retry|bulkhead|ratelimit(er)?|timelimit(er)?|timeout|^(cb|rl|tl|bh)|(cb|rl|tl|bh)$");
+
     private final Resilience4jSettings settings;
+    private final Map<String, List<String>> namesByStem;
     private final Set<String> baseConfigs = new HashSet<>();
     private final Set<String> configNames = new LinkedHashSet<>();
     private final Set<String> dependencyNames = new LinkedHashSet<>();
@@ -46,12 +53,17 @@ final class Translation {
                     .filter(name -> MODULES.stream().anyMatch(module -> configOfId(module, name) != null))
                     .forEach(dependencyNames::add);
         }
+        namesByStem = dependencyNames.stream().collect(Collectors.groupingBy(Translation::stemOf));
     }
 
     /** What must be written on top of {@code base}, which is empty except for a profile. */
     OutputDocument over(OutputDocument base) throws UnusableInput {
         OutputDocument out = new OutputDocument();
         settings.notes.stream().filter(note -> !base.notes.contains(note)).forEach(out.notes::add);
+        if (dependencyNames.size() > 1 && base.notes.isEmpty()) {
+            out.notes.add(
+                    "A method has one @Guarded. Where its annotations had different names, join those dependencies.");
+        }
         if (configNames.contains(DEFAULT) || settings.usesSpringCloud) {
             out.defaults = difference(defaults(), base.defaults, new Section());
         }
@@ -100,6 +112,9 @@ final class Translation {
         if (settings.usesSpringCloud || chains.containsKey(TIME_LIMITER)) {
             chains.putIfAbsent(BREAKER, Chain.EMPTY);
         }
+        if (settings.usesSpringCloud) {
+            chains.putIfAbsent(TIME_LIMITER, Chain.EMPTY); // which gave every id a second
+        }
         out.put(
                 "only",
                 stages(chains.keySet().stream().filter(Resilience4jModule::isAppliedBySpringCloud), true),
@@ -107,7 +122,7 @@ final class Translation {
         out.notes.add("A name that only an annotation uses must be declared under dependencies, with its own 'only'.");
         if (!chains.containsKey(TIME_LIMITER)) {
             out.notes.add(
-                    "timeout: no default time limiter. Undeclared ids need a timeout here; Spring Cloud gave them 1s.");
+                    "timeout: REQUIRED. Spring Cloud gave Feign's calls and its factories' 1s. If you use neither, set seawall.undeclared-ids to false.");
         }
         new StageTranslation(chains, out).write(false);
         return out;
@@ -162,13 +177,17 @@ final class Translation {
                         && (timed || !templates.get(config).lines.containsKey("timeout")))
                 .forEach(used::add));
         if (!used.isEmpty()) {
-            out.put("template", YamlWriter.list(used), "");
+            out.put("template", SettingsWriter.list(used), "");
         }
         boolean leavesOutTimeout = !timed && settings.configs(TIME_LIMITER).containsKey(DEFAULT);
+        noteNamesakes(name, out);
         out.put("only", stages(chains.keySet().stream(), !leavesOutTimeout), "");
         if (leavesOutTimeout) {
             out.notes.add(
                     "timeout: it had no time limiter of its own. Add timeout to 'only' to take the default one, or set another.");
+        } else if (!timed && settings.usesSpringCloud) {
+            out.notes.add(
+                    "timeout: it takes the 1s that Spring Cloud gave it. If only annotations used this name, it had none; set its own.");
         } else if (!timed) {
             out.notes.add("timeout: REQUIRED. It had no time limiter"
                     + (chains.containsKey(BREAKER) ? " here (Spring Cloud gave it 1s, annotations none)" : "")
@@ -180,6 +199,23 @@ final class Translation {
         }
         new StageTranslation(chains, out).write(true);
         return out;
+    }
+
+    /** A method has one {@code @Guarded}, so the stages of {@code paymentCB} and {@code paymentRetry} belong together. */
+    private void noteNamesakes(String name, Section out) {
+        List<String> others = namesByStem.getOrDefault(stemOf(name), List.of()).stream()
+                .filter(other -> !other.equals(name))
+                .limit(5)
+                .toList();
+        if (!others.isEmpty()) {
+            out.notes.add(
+                    "If one method had both this name and " + String.join(" or ", others)
+                            + ", join their keys and their 'only' under one name: a method has one @Guarded, and would lose the other's stages.");
+        }
+    }
+
+    private static String stemOf(String name) {
+        return STAGE_IN_NAME.matcher(Spelling.plain(name)).replaceAll("");
     }
 
     /** Spring Cloud gives an id the config of the same name. One that serves as a baseConfig is taken to be no id's. */
@@ -235,7 +271,7 @@ final class Translation {
     }
 
     private static String stages(Stream<Resilience4jModule> modules, boolean withTimeout) {
-        return YamlWriter.list(Stream.concat(withTimeout ? Stream.of(TIME_LIMITER) : Stream.empty(), modules)
+        return SettingsWriter.list(Stream.concat(withTimeout ? Stream.of(TIME_LIMITER) : Stream.empty(), modules)
                 .map(module -> module.stage)
                 .distinct()
                 .toList());

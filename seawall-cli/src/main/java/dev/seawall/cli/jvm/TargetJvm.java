@@ -15,6 +15,8 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** One of the user's own running JVMs, which takes diagnostic commands through {@code jcmd}. */
@@ -109,6 +111,13 @@ public final class TargetJvm {
                 .findFirst()
                 .map(line -> Logs.oneLine(line, 300))
                 .orElse("it gave no answer");
+    }
+
+    /** Reads the answer to {@code VM.version}, or the head of a thread dump. Returns 0 if it has no version. */
+    public static int javaVersionIn(String output) {
+        Matcher version = Pattern.compile("(?m)(?:^JDK |^Full thread dump .*\\()(\\d{1,3})")
+                .matcher(output);
+        return version.find() ? Integer.parseInt(version.group(1)) : 0;
     }
 
     /** Quotes a path for a command's argument. */

@@ -26,8 +26,7 @@ public final class ThreadDump {
 
     public ThreadDump(TargetJvm jvm) throws UnusableInput, InterruptedException {
         this.jvm = jvm;
-        Matcher version = Pattern.compile("(?m)^JDK (\\d{1,3})").matcher(jvm.run("VM.version"));
-        this.hasVirtualThreads = version.find() && Integer.parseInt(version.group(1)) >= FIRST_WITH_VIRTUAL_THREADS;
+        this.hasVirtualThreads = TargetJvm.javaVersionIn(jvm.run("VM.version")) >= FIRST_WITH_VIRTUAL_THREADS;
     }
 
     public List<List<StackTraceElement>> take() throws UnusableInput, InterruptedException {

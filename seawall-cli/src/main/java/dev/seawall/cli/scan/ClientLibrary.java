@@ -2,6 +2,7 @@ package dev.seawall.cli.scan;
 
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Stream;
 
 /** A library that connects to servers, known by a class on the stack. */
 record ClientLibrary(String name, boolean speaksHttp, List<String> prefixes) {
@@ -58,5 +59,20 @@ record ClientLibrary(String name, boolean speaksHttp, List<String> prefixes) {
         return KNOWN.stream()
                 .filter(library -> library.prefixes.stream().anyMatch(className::startsWith))
                 .findFirst();
+    }
+
+    /** A read on an event loop has only Netty's frames. */
+    static Optional<ClientLibrary> ofThread(String name) {
+        return Stream.of("lettuce", "redisson")
+                .filter(name::startsWith)
+                .findFirst()
+                .flatMap(prefix -> KNOWN.stream()
+                        .filter(library -> library.name.equalsIgnoreCase(prefix))
+                        .findFirst());
+    }
+
+    /** Whether it can end a read by a timer of its own, while the socket has no timeout. */
+    boolean hasOwnTimer() {
+        return name.equals("OkHttp");
     }
 }

@@ -1,6 +1,7 @@
 package dev.seawall.cli.scan;
 
 import dev.seawall.cli.scan.ScanReport.Found;
+import dev.seawall.cli.text.SettingsWriter;
 import dev.seawall.config.internal.tree.Spelling;
 import dev.seawall.config.internal.tree.UnusableInput;
 import java.io.IOException;
@@ -17,7 +18,7 @@ import java.util.Set;
 
 /** Writes a first {@code seawall.yaml} and {@code drill.yaml} from a scan. */
 final class FirstFiles {
-    private static final List<String> NAMES = List.of("seawall.yaml", "drill.yaml");
+    private static final List<String> NAMES = List.of("seawall.yaml", "drill.yaml", "seawall.properties");
     private static final long SHORTEST_TIMEOUT_MILLIS = 500;
     private static final long LONGEST_TIMEOUT_MILLIS = 600_000;
     private static final long BLIND_TIMEOUT_MILLIS = 2000;
@@ -58,18 +59,23 @@ final class FirstFiles {
         }
     }
 
-    static void write(Path folder, List<Found> dependencies, List<URI> urls, boolean urlsAreGiven)
+    /** Returns the names of the files. A Spring service gets its settings in both of Spring's formats. */
+    static List<String> write(Path folder, ScanReport report, List<URI> urls, boolean urlsAreGiven)
             throws UnusableInput {
         requireAbsent(folder);
-        FirstFiles files = new FirstFiles(dependencies);
+        FirstFiles files = new FirstFiles(report.dependencies());
+        List<String> texts = List.of(
+                files.settings(report.spring(), false), files.drill(urls, urlsAreGiven), files.settings(true, true));
+        List<String> names = NAMES.subList(0, report.spring() ? 3 : 2);
         try {
             Files.createDirectories(folder);
-            Files.writeString(folder.resolve(NAMES.get(0)), files.settings(), StandardOpenOption.CREATE_NEW);
-            Files.writeString(
-                    folder.resolve(NAMES.get(1)), files.drill(urls, urlsAreGiven), StandardOpenOption.CREATE_NEW);
+            for (int each = 0; each < names.size(); each++) {
+                Files.writeString(folder.resolve(names.get(each)), texts.get(each), StandardOpenOption.CREATE_NEW);
+            }
         } catch (IOException e) {
             throw new UnusableInput("--write: " + e);
         }
+        return names;
     }
 
     private static long proposedMillis(Found found) {
@@ -81,35 +87,48 @@ final class FirstFiles {
         return Math.min(LONGEST_TIMEOUT_MILLIS, Math.max(SHORTEST_TIMEOUT_MILLIS, rounded));
     }
 
-    private String settings() {
-        StringBuilder text = new StringBuilder("""
-                # Written by seawall scan. Each timeout is only proposed: five times the p99 of the reads that it saw, or twice the
-                # longest, and at least 500 ms. A call may need several reads, and a short scan misses slow ones, so check each.
-                dependencies:
-                """);
+    private String settings(boolean isSpring, boolean asProperties) {
+        SettingsWriter out = new SettingsWriter(asProperties);
+        out.comment(
+                0,
+                "Written by seawall scan. Each timeout is only proposed: five times the p99 of the reads that it saw, or twice the"
+                        + " longest, and at least 500 ms. A call may need several reads, and a short scan misses slow ones, so check each.");
+        if (isSpring) {
+            out.comment(0, "Paste it into application." + (asProperties ? "properties." : "yaml."));
+            out.block(0, "seawall");
+        }
+        int depth = isSpring ? 3 : 2;
+        out.block(depth - 2, "dependencies");
+        boolean hasOneDatabase =
+                byName.values().stream().filter(FirstFiles::isDatabase).count() == 1;
         byName.forEach((name, found) -> {
-            text.append("  ")
-                    .append(quoted(name))
-                    .append(":  # ")
-                    .append(found.hostAndPort())
-                    .append('\n');
-            found.callers().stream()
-                    .limit(3)
-                    .forEach(caller ->
-                            text.append("    # called from ").append(caller).append('\n'));
+            out.comment(depth - 1, found.hostAndPort());
+            out.block(depth - 1, name);
+            found.callers().stream().limit(3).forEach(caller -> out.comment(depth, "called from " + caller));
             if (found.url() != null) {
-                text.append("    url: ").append(quoted(found.url())).append('\n');
+                out.entry(depth, "url", SettingsWriter.scalar(found.url()), "");
+            } else if (isSpring && hasOneDatabase && isDatabase(found)) {
+                out.entry(depth, "data-source", "dataSource", "the bean's name");
+            } else if (isSpring) {
+                out.comment(
+                        depth,
+                        "This guards nothing until you give it a url, a data-source, a cache-manager or a bean.");
             }
-            text.append("    timeout: ")
-                    .append(proposedMillis(found))
-                    .append("ms  # proposed")
-                    .append(
-                            found.reads() == null
+            out.entry(
+                    depth,
+                    "timeout",
+                    proposedMillis(found) + "ms",
+                    "proposed"
+                            + (found.reads() == null
                                     ? " blindly, since its reads cannot be seen"
-                                    : " from its reads: " + TextScan.reads(found.reads()))
-                    .append("\n    # when-down: say what the user sees when it is down\n");
+                                    : " from its reads: " + TextScan.reads(found.reads())));
+            out.comment(depth, "when-down: say what the user sees when it is down");
         });
-        return text.toString();
+        return out.text();
+    }
+
+    private static boolean isDatabase(Found found) {
+        return found.client() != null && found.client().endsWith("JDBC");
     }
 
     private String drill(List<URI> urls, boolean urlsAreGiven) {

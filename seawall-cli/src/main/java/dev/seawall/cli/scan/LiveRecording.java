@@ -9,6 +9,7 @@ import java.time.Duration;
 
 /** A flight recording of another JVM's sockets and of nothing else, which is stopped and removed however the scan ends. */
 final class LiveRecording implements AutoCloseable {
+    private static final Path NOWHERE = Path.of("/dev/null");
     private static final String LARGEST = "200m";
     /** If this process is killed, the JVM stops the recording by itself this much later. */
     private static final int SPARE_SECONDS = 30;
@@ -27,11 +28,14 @@ final class LiveRecording implements AutoCloseable {
     private final TargetJvm jvm;
     private final Path folder;
     private final Thread onExit = new Thread(this::discard);
+    private final boolean mayHaveOtherRecordings;
     private boolean mayBeRunning;
     private boolean hasRecorded;
     private boolean discarded;
 
-    LiveRecording(TargetJvm jvm) throws IOException {
+    /** {@code threads} is the JVM's thread dump, which shows whether it has recorded before. */
+    LiveRecording(TargetJvm jvm, String threads) throws IOException {
+        this.mayHaveOtherRecordings = threads.contains("\"JFR ");
         this.jvm = jvm;
         this.folder = Files.createTempDirectory("seawall-scan-");
         Runtime.getRuntime().addShutdownHook(onExit);
@@ -59,7 +63,7 @@ final class LiveRecording implements AutoCloseable {
                         + "</configuration>");
         // Once a JVM has recorded, a greater depth overruns its threads' buffers, and Java 17 crashes.
         if (!hasRecorded
-                && !jvm.run("Thread.print").contains("\"JFR ")
+                && !mayHaveOtherRecordings
                 && jvm.run("JFR.configure").lines().anyMatch("Stack depth: 64"::equals)) {
             jvm.run("JFR.configure", "stackdepth=" + STACK_DEPTH);
         }
@@ -69,7 +73,9 @@ final class LiveRecording implements AutoCloseable {
                 "JFR.start",
                 name(),
                 "settings=" + TargetJvm.quoted(settings),
-                "filename=" + TargetJvm.quoted(file()),
+                // Its file would have the others' events too, such as the environment, so none is left if this process
+                // is killed.
+                "filename=" + TargetJvm.quoted(mayHaveOtherRecordings && Files.exists(NOWHERE) ? NOWHERE : file()),
                 "maxsize=" + LARGEST,
                 "duration=" + (length.toSeconds() + SPARE_SECONDS) + "s");
         if (!answer.contains("Started recording")) {
@@ -88,7 +94,8 @@ final class LiveRecording implements AutoCloseable {
 
     /** Returns the recording. A JVM that has ended in good order has written it too. */
     synchronized Path stop() throws IOException, UnusableInput, InterruptedException {
-        String answer = jvm.isAlive() ? jvm.run("JFR.stop", name()) : "it has ended";
+        String answer =
+                jvm.isAlive() ? jvm.run("JFR.stop", name(), "filename=" + TargetJvm.quoted(file())) : "it has ended";
         mayBeRunning = false;
         if (!Files.exists(file()) || Files.size(file()) == 0) {
             throw new UnusableInput("Process " + jvm.pid() + " wrote no recording: " + TargetJvm.firstLineOf(answer));

@@ -38,12 +38,26 @@ final class LiveScan {
     }
 
     ScanReport watch(Duration length, boolean inFull) throws IOException, UnusableInput, InterruptedException {
-        try (LiveRecording recording = new LiveRecording(jvm)) {
+        String threads = jvm.run("Thread.print");
+        boolean mayWaitForNames = !inFull && ReverseLookups.areMadeBy(threads);
+        sockets.look(jvm.pid());
+        if (mayWaitForNames && ReverseLookups.areSlow(sockets.remoteAddresses(), ReverseLookups::lookUp)) {
+            throw new UnusableInput("Process " + jvm.pid() + " was left alone: " + ReverseLookups.WHY);
+        }
+        try (LiveRecording recording = new LiveRecording(jvm, threads)) {
             recording.start(length, Duration.ZERO);
             long start = System.nanoTime();
             progress.println("Watching process " + jvm.pid() + " for " + Figures.time(length)
                     + ". Only the calls that it makes meanwhile are seen.");
             RecordingReader reader = new RecordingReader(frames, sockets);
+            if (threads.contains("at org.springframework.")) {
+                reader.noteThatItIsSpring();
+            }
+            // The look before misses connections that are soon closed, and a resolver that only the service has.
+            if (mayWaitForNames && jvm.isAlive() && ReverseLookups.areHoldingUp(jvm.run("Thread.print"))) {
+                throw new UnusableInput(
+                        "The scan of process " + jvm.pid() + " was stopped at once: " + ReverseLookups.WHY);
+            }
             if (!inFull && length.compareTo(ALWAYS_IN_FULL) > 0) {
                 waitUntil(start + FIRST_LOOK.toNanos());
                 if (jvm.isAlive() && isBusy(recording, start)) {

@@ -91,4 +91,14 @@ final class OpenSockets {
     Optional<Integer> lowestListeningPort() {
         return listeningPorts.stream().findFirst();
     }
+
+    /** Returns the addresses that it calls, apart from localhost's. */
+    List<String> remoteAddresses() {
+        return outboundByPeer.entrySet().stream()
+                .filter(Map.Entry::getValue)
+                .map(peer -> peer.getKey().substring(0, peer.getKey().indexOf(' ')))
+                .filter(address -> !address.equals("127.0.0.1") && !address.equals("0:0:0:0:0:0:0:1"))
+                .distinct()
+                .toList();
+    }
 }

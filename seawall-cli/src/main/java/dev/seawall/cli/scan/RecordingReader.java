@@ -48,6 +48,8 @@ final class RecordingReader {
     private final Set<String> notes = new LinkedHashSet<>();
     private final OpenSockets sockets;
     private long readTypeId = -1;
+    private boolean isSpring;
+    private boolean holdsEnvironment;
     private final org.HdrHistogram.Histogram eventMicros = new org.HdrHistogram.Histogram(2);
     /** The peers whose typical times are known, which later reads would only skew. */
     private Set<End> timed = Set.of();
@@ -84,7 +86,7 @@ final class RecordingReader {
     }
 
     ScanReport report() {
-        return ScanReport.of(peers.values(), sockets, notes);
+        return ScanReport.of(peers.values(), sockets, notes, isSpring);
     }
 
     /** Returns the length that only so many of the events have reached. */
@@ -94,6 +96,19 @@ final class RecordingReader {
                         1,
                         eventMicros.getValueAtPercentile(
                                 100 * (1 - Math.min(1, events / eventMicros.getTotalCount())))));
+    }
+
+    /** A recording shares its file with the JVM's other recordings, whatever its own settings are. */
+    boolean holdsEnvironment() {
+        return holdsEnvironment;
+    }
+
+    void noteThatItIsSpring() {
+        isSpring = true;
+    }
+
+    void note(String note) {
+        notes.add(note);
     }
 
     /** Says that what it reads from now on lacks the quick reads. */
@@ -110,6 +125,8 @@ final class RecordingReader {
             case READ -> takeSocketEvent(event, true);
             case WRITE -> takeSocketEvent(event, false);
             case "jdk.ActiveSetting" -> takeSetting(event);
+            case "jdk.InitialEnvironmentVariable", "jdk.InitialSystemProperty", "jdk.JVMInformation" ->
+                holdsEnvironment = true;
             default -> {}
         }
     }
@@ -135,7 +152,14 @@ final class RecordingReader {
         }
         peer.isInbound |= use.isInbound();
         peer.isEncrypted |= use.isEncrypted();
-        peer.library = peer.library == null ? use.library() : peer.library;
+        isSpring |= use.isInSpring();
+        RecordedThread thread = event.getThread();
+        if (peer.library == null) {
+            peer.library = use.library() != null || thread == null
+                    ? use.library()
+                    : ClientLibrary.ofThread(String.valueOf(thread.getJavaName()))
+                            .orElse(null);
+        }
         String host = event.getString("host");
         if (peer.host.isEmpty() && host != null && !host.equals(end.address())) {
             peer.host = host;
@@ -149,7 +173,6 @@ final class RecordingReader {
         if (isRead && event.getBoolean("endOfStream")) {
             peer.endedConnections++;
         }
-        RecordedThread thread = event.getThread();
         Writer writer = new Writer(thread == null ? -1 : thread.getJavaThreadId(), end);
         if (!isRead) {
             writers.add(writer);
@@ -165,7 +188,9 @@ final class RecordingReader {
         boolean blocks = !use.isChannel() || timeout > 0;
         // A pool asks whether a connection is stale with a read of a millisecond, which is no call's timeout.
         boolean showsTimeout = blocks && timeout != 1;
-        peer.noteCall(use, showsTimeout ? timeout : null);
+        boolean mayHaveAnother =
+                timeout == 0 && use.library() != null && use.library().hasOwnTimer();
+        peer.noteCall(use, showsTimeout && !mayHaveAnother ? timeout : null);
         if (showsTimeout && !timed.contains(new End(peer.address, peer.port))) {
             peer.readMicros.recordValue(Math.max(0, read.getDuration().toNanos() / 1000));
         }

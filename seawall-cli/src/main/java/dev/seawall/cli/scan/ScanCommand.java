@@ -48,7 +48,9 @@ public final class ScanCommand implements Callable<Integer> {
     @Option(names = "--for", paramLabel = "TIME", description = "How long to watch a running JVM (30s).")
     String length = "30s";
 
-    @Option(names = "--full", description = "Record every read, also of a busy service, which slows it.")
+    @Option(
+            names = "--full",
+            description = "Record every read, even if that slows the service, which is busy or has a slow resolver.")
     boolean full;
 
     @Option(names = "--format", paramLabel = "FORMAT", description = "text (the default) or json.")
@@ -94,9 +96,7 @@ public final class ScanCommand implements Callable<Integer> {
             ScanReport report = target.matches("\\d{1,18}")
                     ? new LiveScan(TargetJvm.of(Long.parseLong(target)), new Frames(packages), sockets, err)
                             .watch(length(), full)
-                    : new RecordingReader(new Frames(packages), sockets)
-                            .read(Path.of(target))
-                            .report();
+                    : scanFile(sockets);
             spec.commandLine()
                     .getOut()
                     .println(
@@ -118,6 +118,15 @@ public final class ScanCommand implements Callable<Integer> {
             err.println(e.getMessage());
             return 2;
         }
+    }
+
+    private ScanReport scanFile(OpenSockets sockets) throws UnusableInput {
+        RecordingReader reader = new RecordingReader(new Frames(packages), sockets).read(Path.of(target));
+        if (reader.holdsEnvironment()) {
+            reader.note(
+                    "This file also holds the JVM's environment or arguments, with any passwords in them. Do not pass it on.");
+        }
+        return reader.report();
     }
 
     private void checkOptions() throws UnusableInput {
@@ -150,8 +159,9 @@ public final class ScanCommand implements Callable<Integer> {
         } else if (folder != null) {
             URI root = URI.create(
                     "http://127.0.0.1:" + sockets.lowestListeningPort().orElse(USUAL_PORT) + "/");
-            FirstFiles.write(folder, report.dependencies(), urls.isEmpty() ? List.of(root) : urls, !urls.isEmpty());
-            progress.println("Wrote " + folder.resolve("seawall.yaml") + " and " + folder.resolve("drill.yaml") + ".");
+            List<String> names =
+                    FirstFiles.write(folder, report, urls.isEmpty() ? List.of(root) : urls, !urls.isEmpty());
+            progress.println("Wrote " + String.join(", ", names) + " in " + folder + ".");
         }
     }
 }

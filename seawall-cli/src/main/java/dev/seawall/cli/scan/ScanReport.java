@@ -12,7 +12,7 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** What a scan found, in the shape of its JSON. Null stands for what cannot be seen, and a timeout of 0 for none. */
-record ScanReport(List<Found> dependencies, List<String> notes) {
+record ScanReport(List<Found> dependencies, List<String> notes, boolean spring) {
     /** From the most urgent to the least. */
     enum Severity {
         @com.google.gson.annotations.SerializedName("error")
@@ -59,7 +59,8 @@ record ScanReport(List<Found> dependencies, List<String> notes) {
         }
     }
 
-    static ScanReport of(Collection<Peer> peers, OpenSockets sockets, Collection<String> readersNotes) {
+    static ScanReport of(
+            Collection<Peer> peers, OpenSockets sockets, Collection<String> readersNotes, boolean isSpring) {
         List<Peer> inUse = peers.stream().filter(peer -> !peer.sites.isEmpty()).toList();
         List<String> notes = new ArrayList<>(readersNotes);
         long unclear = inUse.stream()
@@ -80,7 +81,8 @@ record ScanReport(List<Found> dependencies, List<String> notes) {
                         .sorted(Comparator.comparing((Found found) -> !Objects.equals(found.timeoutMs(), 0L))
                                 .thenComparing(Found::severity))
                         .toList(),
-                notes);
+                notes,
+                isSpring);
     }
 
     /** A recording may be a stranger's, and its names go into a terminal and into files. */

@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param isInbound it is a server's own, on a connection that it has accepted
  * @param awaitsPush it waits for what the other side may send some day, and not for an answer
- * @param isChannel it may not block, and then neither its length nor the socket's timeout says anything
+ * @param isChannel it may not block, or has no stack that could tell, and then neither its length nor the socket's timeout says anything
  */
 record SocketUse(
         List<String> callers,
@@ -19,7 +19,8 @@ record SocketUse(
         boolean isInbound,
         boolean awaitsPush,
         boolean isChannel,
-        boolean isEncrypted) {
+        boolean isEncrypted,
+        boolean isInSpring) {
     /** From the worst to the best. */
     enum Guarding {
         NONE,
@@ -34,6 +35,13 @@ record SocketUse(
             |reactor\\.netty\\.http\\.server|io\\.helidon\\.webserver|org\\.glassfish\\.grizzly\\.http\\.server|org\\.h2\\.server)\\..*
             |.*\\.(NettyServerHandler|HttpServerCodec|Http1xServerConnection|TCPTransport)(\\$.*)?
             """, Pattern.COMMENTS);
+    /** Some JDKs leave their own frames out, so the event loops are named too. */
+    private static final Pattern CHANNELS = Pattern.compile("""
+            sun\\.nio\\.ch\\.SocketChannelImpl
+            |(io\\.(grpc\\.netty\\.shaded\\.io\\.)?netty|jdk\\.internal\\.net\\.http|org\\.(xnio|eclipse\\.jetty\\.io)
+             |org\\.apache\\.(kafka\\.common\\.network|hc\\.core5\\.reactor|http\\.impl\\.nio))\\..*
+            """, Pattern.COMMENTS);
+
     private static final Pattern SUBSCRIPTIONS = Pattern.compile(
             "redis\\.clients\\..*(PubSub|Monitor).*|.*\\.(getNotifications|processNotifies)|.*\\$MainLoop\\.run|.*\\.Http2Reader\\..*");
     private static final Pattern ADAPTERS =
@@ -70,8 +78,9 @@ record SocketUse(
                                 .map(frame -> frame.getClassName() + "." + frame.getMethodName())
                                 .toList(),
                         SUBSCRIPTIONS),
-                classes.stream().limit(4).anyMatch(name -> name.equals("sun.nio.ch.SocketChannelImpl")),
-                classes.stream().anyMatch(name -> name.startsWith("sun.security.ssl.")));
+                classes.isEmpty() || any(classes.stream().limit(6).toList(), CHANNELS),
+                classes.stream().anyMatch(name -> name.startsWith("sun.security.ssl.")),
+                classes.stream().anyMatch(name -> name.startsWith("org.springframework.")));
     }
 
     private static boolean any(List<String> names, Pattern pattern) {

@@ -42,7 +42,7 @@ final class TextScan {
         lines.addAll(report.notes());
         if (report.dependencies().stream().anyMatch(found -> found.timeoutMs() == null)) {
             lines.add(
-                    "A timeout cannot be seen if the client reads on a thread of its own, or if no read has ended. A drill shows what it does.");
+                    "A timeout cannot be seen if the client reads on a thread of its own or has a timer of its own, or if no read has ended. A drill shows what it does.");
         }
         lines.add(summary(report.dependencies()));
         return String.join(System.lineSeparator(), lines);
@@ -55,8 +55,11 @@ final class TextScan {
         }
         long errors =
                 all.stream().filter(found -> found.severity() == Severity.ERROR).count();
+        long unseen = all.stream()
+                .filter(found -> found.severity() == Severity.WARNING)
+                .count();
         return all.size() + (all.size() == 1 ? " dependency, " : " dependencies, ") + errors
-                + " with no timeout and no guard";
+                + " with no timeout and no guard" + (unseen == 0 ? "" : ", " + unseen + " whose limit cannot be seen");
     }
 
     private static String about(Call call) {

@@ -1,13 +1,19 @@
 package dev.seawall.cli.drill;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.seawall.cli.Run;
+import dev.seawall.config.internal.tree.Node;
+import dev.seawall.config.internal.tree.YamlTree;
+import dev.seawall.testservers.PrivateServer;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -85,6 +91,102 @@ class DrillInputTest {
 
             assertThat(run.exit()).isEqualTo(2);
             assertThat(run.err().lines()).last().asString().contains("db: ", port);
+        }
+    }
+
+    @Test
+    void faultsAndReplicasAreReadAsPeopleTypeThem() throws IOException {
+        assertThat(dryRun("""
+                dependencies:
+                  stock:
+                    listen: [9201, 9202]
+                    target: 9200
+                    faults: [Lost Response, status=503, errors 30 %, errors on /Items, quota 20, flapping, latency 2 s on /a]
+                requests: {url: "http://127.0.0.1:9102/"}
+                """).out())
+                .contains("localhost:9201 -> localhost:9200, localhost:9202 -> localhost:9200")
+                .contains(
+                        "[lost response, status 503, status 500 for 30%, status 500 on /Items, quota 20/s, reset, on and off every 2 s, latency 2 s on /a]");
+        assertThat(dryRun("""
+                dependencies:
+                  stock: {listen: [9201, 9202, 9203], target: [9200, 9199]}
+                faults:
+                  - status 200
+                  - errors 30
+                  - refuse on /a
+                  - reset 5s
+                  - errors on prices
+                """).err())
+                .contains(
+                        ":2: give 'listen'",
+                        ":4: faults: '200'",
+                        ":5: faults: '30'",
+                        ":6: faults: A closed port",
+                        ":7: faults: unknown",
+                        ":8: faults: A path");
+    }
+
+    @Test
+    void theEnvironmentIsSentAndNeverShown() throws Exception {
+        String yaml = """
+                requests:
+                  - url: ${SHOP}/bot${TOKEN}/send?key=k3y
+                    headers: {Authorization: "Bearer ${TOKEN}", Note: '\\${TOKEN} ${UNSET:none}'}
+                    expect: ${TOKEN}
+                overload: 2x
+                """;
+        EnvironmentValues environment =
+                new EnvironmentValues(Map.of("SHOP", "http://127.0.0.1:9102", "TOKEN", "s3$cret")::get);
+        Node.Block file = YamlTree.documents("drill.yaml", yaml.getBytes(UTF_8), text -> text)
+                .get(0);
+
+        Plan plan = PlanReader.read(file, new DrillFlags().settings(), environment, false);
+
+        assertThat(plan.pages().get(0).request().uri()).hasToString("http://127.0.0.1:9102/bots3$cret/send?key=k3y");
+        assertThat(plan.pages().get(0).request().headers().map().values())
+                .containsExactly(List.of("Bearer s3$cret"), List.of("${TOKEN} none"));
+        assertThat(TextReport.of(plan) + plan.pages().get(0).name())
+                .contains("${SHOP}/bot${TOKEN}/send")
+                .doesNotContain("cret", "k3y");
+        assertThat(dryRun(yaml.replace("SHOP", "SEAWALL_NOT_SET")).err())
+                .contains(":2: url: the environment has no SEAWALL_NOT_SET");
+    }
+
+    @Test
+    void aFilesCommandsRunOnlyWhenTheCommandLineAllowsIt() throws IOException {
+        Path mark = folder.resolve("ran");
+        Path file = Files.writeString(folder.resolve("drill.yaml"), """
+                requests: {url: "http://127.0.0.1:%d/"}
+                overload: 2x
+                start: touch '%s'; exit 1
+                settled: [test, -e, x]
+                """.formatted(PrivateServer.freePort(), mark));
+
+        assertThat(Run.of("drill", file).err())
+                .contains(":3: start: this runs a command", ":4: settled: this runs a command");
+        assertThat(mark).doesNotExist();
+        Run.of(
+                "drill",
+                file,
+                "--allow-commands",
+                "--json",
+                folder.resolve("r.json"),
+                "--html",
+                folder.resolve("r.html"));
+        assertThat(mark).exists();
+    }
+
+    @Test
+    void whatIsNoReportCannotBeCompared() throws IOException {
+        for (String text : List.of("", "[1]", "{}", "{\"experiments\": [", "<html>")) {
+            assertThat(Run.of(
+                                    "drill",
+                                    EXAMPLE,
+                                    "--dry-run",
+                                    "--compare",
+                                    Files.writeString(folder.resolve("old.json"), text))
+                            .err())
+                    .contains("is not the JSON that a drill writes");
         }
     }
 

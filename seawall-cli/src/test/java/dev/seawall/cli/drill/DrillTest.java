@@ -6,6 +6,8 @@ import com.google.gson.Gson;
 import dev.seawall.cli.Run;
 import java.io.IOException;
 import java.io.StringWriter;
+import java.net.InetAddress;
+import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -18,6 +20,8 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.api.parallel.Execution;
 import org.junit.jupiter.api.parallel.ExecutionMode;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** Whole drills on real sockets. They mostly wait, so they run side by side. */
 @Tag("alone")
@@ -64,7 +68,7 @@ class DrillTest {
         String html = Files.readString(folder.resolve("r.html"));
         assertThat(html).contains("&lt;script&gt;order", "<polyline").doesNotContain("<script", "src=", "href=");
         assertThat(html + Files.readString(folder.resolve("r.json")) + run.out() + run.err())
-                .doesNotContain("s3cret", "card=4111");
+                .doesNotContain("s3cret", "card=4111", "a=1");
     }
 
     @Test
@@ -195,6 +199,65 @@ class DrillTest {
 
         assertThat(run.exit()).isEqualTo(3);
         assertThat(run.out()).contains("could not keep up");
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "NONE, false, 'POST /charges/*: was sent 2 times where health needs 1, with no idempotency key'",
+        "NEW_EACH_TIME, false, each time with a new idempotency key",
+        "ONE, true, nothing was sent twice without one key"
+    })
+    void aPaymentThatIsRepeatedWithoutOneKeyFails(ToyService.Key key, boolean passes, String words) {
+        shop.key = key;
+        Run run = drill(
+                "--fault=lost-response",
+                "--dependency=pricing",
+                "--listen",
+                shop.proxyPort,
+                "--target",
+                shop.pricingPort(),
+                "--url",
+                shop.url("/pay"),
+                "--may-degrade");
+
+        assertThat(run.exit()).as(run.out() + run.err()).isEqualTo(passes ? 0 : 1);
+        assertThat(run.out()).contains(words).doesNotContain("4111");
+    }
+
+    @Test
+    void backgroundWorkThatDoesNotSettleFails_andAComparisonSaysThatItGotWorse() throws IOException {
+        assertThat(drillPricing("status 503", "--settled", "true").exit()).isZero();
+        String onlyOnce = "mkdir '" + folder.resolve("settled") + "'";
+
+        Run run = drillPricing(
+                "status 503",
+                "--settled",
+                onlyOnce,
+                "--compare",
+                folder.resolve("r.json").toString());
+
+        assertThat(failedChecks()).as(run.out() + run.err()).containsExactly("settled");
+        assertThat(run.out())
+                .containsPattern("status 503 +settled +worse +ok +failed")
+                .contains("1 got worse");
+        assertThat(Files.readString(folder.resolve("r.html"))).contains("<tr class=\"worse\"><td>settled");
+    }
+
+    @Test
+    void aDependencyThatIsOnlyWrittenToCountsAsTraffic() throws IOException {
+        try (ServerSocket broker = new ServerSocket(0, 5, InetAddress.getLoopbackAddress())) {
+            Run run = drill(
+                    "--fault=black-hole",
+                    "--dependency=broker",
+                    "--listen",
+                    shop.proxyPort,
+                    "--target",
+                    broker.getLocalPort(),
+                    "--url",
+                    shop.url("/publish"));
+
+            assertThat(run.exit()).as(run.out() + run.err()).isZero();
+        }
     }
 
     private Run drillPricing(String faults, String... more) {

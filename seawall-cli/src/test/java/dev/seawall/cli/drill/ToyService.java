@@ -10,6 +10,7 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.Socket;
 import java.util.Set;
+import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
@@ -19,7 +20,15 @@ import java.util.concurrent.atomic.AtomicInteger;
 final class ToyService implements AutoCloseable {
     private static final InetAddress LOOPBACK = InetAddress.getLoopbackAddress();
 
+    enum Key {
+        NONE,
+        NEW_EACH_TIME,
+        ONE
+    }
+
     final int proxyPort;
+    volatile Key key = Key.NONE;
+    private Socket broker;
     final Set<String> orders = ConcurrentHashMap.newKeySet();
     volatile int timeoutMillis = 500;
     volatile int attempts = 1;
@@ -44,6 +53,11 @@ final class ToyService implements AutoCloseable {
             exchange.close();
         });
         shop.createContext("/product", exchange -> answer(exchange, price()));
+        shop.createContext("/pay", exchange -> answer(exchange, pay()));
+        shop.createContext("/publish", exchange -> {
+            publish();
+            answer(exchange, "sent");
+        });
         shop.createContext("/cart", exchange -> answer(exchange, "empty"));
         shop.createContext("/order", exchange -> {
             orders.add(exchange.getRequestMethod() + " "
@@ -85,6 +99,34 @@ final class ToyService implements AutoCloseable {
             }
         }
         return "no price";
+    }
+
+    /** Every payment has the same body, so only counting can tell a repeat. */
+    private String pay() throws IOException {
+        UUID one = UUID.randomUUID();
+        for (int attempt = 0; attempt < 2; attempt++) {
+            try (Socket socket = new Socket(LOOPBACK, proxyPort)) {
+                String header = key == Key.NONE
+                        ? ""
+                        : "Idempotency-Key: " + (key == Key.ONE ? one : UUID.randomUUID()) + "\r\n";
+                socket.getOutputStream()
+                        .write(("POST /charges/4111 HTTP/1.0\r\n" + header + "Content-Length: 4\r\n\r\n4111")
+                                .getBytes(UTF_8));
+                if (socket.getInputStream().readAllBytes().length > 0) {
+                    return "paid";
+                }
+            }
+        }
+        return "unknown";
+    }
+
+    private synchronized void publish() {
+        try {
+            broker = broker == null ? new Socket(LOOPBACK, proxyPort) : broker;
+            broker.getOutputStream().write(1);
+        } catch (IOException reset) {
+            broker = null;
+        }
     }
 
     private static void answer(HttpExchange exchange, String text) throws IOException {

@@ -50,8 +50,9 @@ class ImportCommandTest {
         assertThat(pricing.get(Keys.BREAK_FOR)).isEqualTo(ofSeconds(10));
         assertThat(pricing.get(Keys.TRIALS)).isEqualTo(10);
         assertThat(pricing.get(Keys.TRIAL_FAILURE_RATIO)).isEqualTo(0.25);
-        assertThat(pricing.get(Keys.FALL_BACK_ON)).hasSize(2);
-        assertThat(Run.of("check", "--strict", saved(out)).exit()).isZero();
+        assertThat(pricing.get(Keys.FALL_BACK_ON)).hasSize(3).contains("answers");
+        String noFeign = sample.endsWith("yaml") ? "  undeclared-ids: false\n" : "seawall.undeclared-ids=false\n";
+assertThat(Run.of("check", "--strict", saved(out + noFeign)).out()).contains("0 errors, 0 warnings");
         assertThat(SeawallConfig.load(saved(out)).guard("pricing").call(() -> "answer"))
                 .isEqualTo("answer");
     }
@@ -70,6 +71,54 @@ class ImportCommandTest {
         Run check = Run.of("check", "--format", "json", saved(out));
         assertThat(check.exit()).isEqualTo(1);
         assertThat(check.out()).contains("no-timeout").containsOnlyOnce("\"rule\"");
+    }
+
+    @Test
+    void callsThatHadATimeLimitKeepOne_orTheCheckFails() throws Exception {
+        String onlyDefaults = "resilience4j.circuitbreaker.configs.default.slidingWindowSize: 5\n";
+        String feign = "spring.cloud.openfeign.circuitbreaker.enabled: true\n";
+        String unsure = imported(onlyDefaults);
+
+        assertThat(Run.of("check", saved(unsure)).out()).contains("error [no-timeout] defaults:");
+        assertThat(Run.of("check", saved(unsure + "  undeclared-ids: false\n")).exit())
+                .isZero();
+        assertThat(Run.of("check", saved(feign + "seawall: {dependencies: {a: {timeout: 1s}}}"))
+                        .exit())
+                .isEqualTo(1);
+        assertThat(values(imported(feign + onlyDefaults) + "  dependencies: {a: {}}\n", "a")
+                        .get(Keys.TIMEOUT))
+                .isEqualTo(ofSeconds(1));
+    }
+
+    @Test
+    void namesThatProbablyStoodOnOneMethodAreMarked() throws Exception {
+        assertThat(imported("""
+                resilience4j.circuitbreaker.instances: {paymentCB: {}, stock: {}}
+                resilience4j.retry.instances.payment-retry: {}
+                """))
+                .contains("this name and paymentCB", "this name and payment-retry")
+                .doesNotContain("this name and stock");
+    }
+
+    @Test
+    void propertiesBecomeProperties() throws Exception {
+        Path file = Files.writeString(folder.resolve("old.properties"), """
+                resilience4j.timelimiter.instances[Stock#get(a.B)\\ \\u00e9].timeoutDuration=${STOCK_LIMIT:2s}
+                resilience4j.retry.instances.b.ignoreExceptions=java.io.IOException,java.sql.SQLException
+                #---
+                spring.config.activate.on-profile=prod
+                resilience4j.retry.instances.b.maxAttempts=9
+                """);
+
+        String out = Run.of("import", file).out();
+
+        assertThat(out)
+                .contains(
+                        "\nseawall.dependencies.b.retry.never-on=java.io.IOException,java.sql.SQLException\n",
+                        "=${STOCK_LIMIT:2s}\n");
+        assertThat(values(out, "Stock#get(a.B) \u00e9").get(Keys.TIMEOUT)).isEqualTo(ofSeconds(2));
+        assertThat(values(out, "b").get(Keys.ATTEMPTS)).isEqualTo(3);
+        assertThat(Run.of("check", "--profile=prod", saved(out)).out()).contains("9 tries");
     }
 
     @Test
@@ -93,7 +142,7 @@ class ImportCommandTest {
         assertThat(a.get(Keys.WINDOW))
                 .as("a breaker's config skips the default one")
                 .isEqualTo(ofSeconds(100));
-        assertThat(a.get(Keys.FALL_BACK_ON)).isEmpty();
+        assertThat(a.get(Keys.FALL_BACK_ON)).containsExactly("answers");
         assertThat(a.get(Keys.FAILURE_RATIO)).isEqualTo(0.1);
         assertThat(a.get(Keys.ATTEMPTS)).as("a retry's config starts from it").isEqualTo(5);
         assertThat(a.get(Keys.MULTIPLIER))
@@ -265,6 +314,7 @@ class ImportCommandTest {
     }
 
     private Path saved(String text) throws IOException {
-        return Files.writeString(folder.resolve("application.yaml"), text);
+        return Files.writeString(
+                folder.resolve(text.contains("\nseawall.") ? "application.properties" : "application.yaml"), text);
     }
 }

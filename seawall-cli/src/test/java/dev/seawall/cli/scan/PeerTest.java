@@ -18,6 +18,7 @@ class PeerTest {
                         false,
                         false,
                         false,
+                        false,
                         false),
                 0L);
         peer.noteData(Instant.ofEpochSecond(1), false);

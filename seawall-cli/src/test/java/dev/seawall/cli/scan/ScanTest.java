@@ -13,6 +13,8 @@ import dev.seawall.cli.Seawall;
 import dev.seawall.cli.scan.ScanReport.Found;
 import dev.seawall.config.Review;
 import dev.seawall.config.SeawallConfig;
+import dev.seawall.testservers.RedisServer;
+import io.lettuce.core.RedisClient;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -30,6 +32,7 @@ import java.util.Arrays;
 import java.util.Deque;
 import java.util.List;
 import java.util.concurrent.FutureTask;
+import java.util.concurrent.locks.LockSupport;
 import java.util.stream.Stream;
 import jdk.jfr.FlightRecorder;
 import jdk.jfr.Recording;
@@ -37,6 +40,10 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledForJreRange;
+import org.junit.jupiter.api.condition.EnabledOnOs;
+import org.junit.jupiter.api.condition.JRE;
+import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.api.parallel.Isolated;
 
@@ -179,6 +186,103 @@ class ScanTest {
     }
 
     @Test
+    @Tag("servers")
+    void lettucesOwnTimeoutIsNotCalledNone_withOrWithoutStacks() throws Exception {
+        try (RedisServer redis = RedisServer.start();
+                RedisClient client = RedisClient.create(redis.url() + "?timeout=10s");
+                var connection = client.connect();
+                Recording withoutStacks = new Recording()) {
+            Path file = record(Duration.ZERO, () -> connection.sync().get("a"));
+            assertThat(Run.of("scan", file).out())
+                    .contains("timeout cannot be seen", "Lettuce", "1 whose limit cannot be seen");
+
+            for (String event : List.of("jdk.SocketRead", "jdk.SocketWrite")) {
+                withoutStacks.enable(event).withoutThreshold().withoutStackTrace();
+            }
+            withoutStacks.start();
+            connection.sync().get("a");
+            withoutStacks.dump(file);
+            assertThat(Run.of("scan", file).out())
+                    .contains("timeout cannot be seen")
+                    .doesNotContain("NO TIMEOUT");
+        }
+    }
+
+    @Test
+    void aSpringServiceGetsSettingsThatItCanPaste() throws Exception {
+        int port = server(false);
+        Path file = record(
+                Duration.ZERO,
+                () -> org.springframework.util.function.ThrowingSupplier.of(() -> ask(port, 0))
+                        .get());
+
+        Run.of("scan", file, "--write", folder);
+
+        assertThat(Files.readString(folder.resolve("seawall.yaml"))).contains("\nseawall:\n  dependencies:");
+        assertThat(Files.readString(folder.resolve("seawall.properties")))
+                .contains("\nseawall.dependencies.port-" + port + ".timeout=");
+        for (String name : List.of("seawall.yaml", "seawall.properties")) {
+            assertThat(SeawallConfig.load(folder.resolve(name)).dependencies()).containsExactly("port-" + port);
+        }
+    }
+
+    @Test
+    void aSlowResolverIsFoundBeforeTheServiceMeetsIt() throws Exception {
+        assertThat(ReverseLookups.areSlow(List.of("127.0.0.2"), address -> LockSupport.parkNanos(60_000_000_000L)))
+                .isTrue();
+        assertThat(ReverseLookups.areSlow(List.of(), ReverseLookups::lookUp)).isFalse();
+    }
+
+    /** Opens one connection after another to itself, by address. */
+    public static final class Dialler {
+        public static void main(String[] arguments) throws Exception {
+            InetAddress address = InetAddress.getByAddress(new byte[] {127, 0, 0, 1});
+            try (ServerSocket server = new ServerSocket(0, 50, address)) {
+                System.out.println("ready");
+                for (int call = 0; call < 6000; call++, Thread.sleep(10)) {
+                    try (Socket client =
+                                    new Socket(InetAddress.getByAddress(address.getAddress()), server.getLocalPort());
+                            Socket accepted = server.accept()) {
+                        client.getOutputStream().write(accepted.getPort());
+                    }
+                }
+            }
+        }
+    }
+
+    /** The service's hosts file is a pipe that nobody writes to. */
+    @Test
+    @EnabledOnOs(OS.LINUX)
+    @EnabledForJreRange(max = JRE.JAVA_21)
+    void aScanStopsOnceTheServiceWaitsForAReverseLookup() throws Exception {
+        Path hosts = folder.resolve("hosts");
+        assertThat(new ProcessBuilder("mkfifo", hosts.toString()).start().waitFor())
+                .isZero();
+        Process service = new ProcessBuilder(
+                        Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+                        "-Djdk.net.hosts.file=" + hosts,
+                        "-cp",
+                        System.getProperty("java.class.path"),
+                        Dialler.class.getName())
+                .start();
+        open.add(service::destroyForcibly);
+        assertThat(service.inputReader(UTF_8).readLine()).isEqualTo("ready");
+
+        assertThat(refusalOf(service.pid(), "--for", "2m")).contains("stopped at once", "reverse lookup");
+        assertThat(dev.seawall.cli.jvm.TargetJvm.of(service.pid()).run("JFR.check"))
+                .contains("No available recordings");
+    }
+
+    @Test
+    void aFileThatHoldsTheEnvironmentIsCalledOut() throws Exception {
+        try (Recording other = new Recording()) {
+            other.enable("jdk.InitialEnvironmentVariable").with("period", "beginChunk");
+            other.start();
+            assertThat(Run.of("scan", record(Duration.ZERO, () -> {})).out()).contains("holds the JVM's environment");
+        }
+    }
+
+    @Test
     void aRecordingThatLeftQuickReadsOutSaysSo() throws Exception {
         assertThat(Run.of("scan", record(ofMillis(20), () -> {})).out())
                 .contains("threshold for reads was", "No calls to other services were seen");
@@ -197,7 +301,8 @@ class ScanTest {
         assertThat(SeawallConfig.load(into.resolve("seawall.yaml")).dependencies())
                 .containsExactly("port-" + port);
         assertThat(Run.of("drill", "--dry-run", into.resolve("drill.yaml")).out())
-                .contains("-> 127.0.0.1:" + port, "/a?b='c'");
+                .contains("-> 127.0.0.1:" + port, "8080/a at");
+        assertThat(Files.readString(into.resolve("drill.yaml"))).contains("/a?b=''c''");
         Files.delete(into.resolve("seawall.yaml"));
         assertThat(Run.of("scan", file, "--write", into).err()).contains("drill.yaml exists, and is never overwritten");
         assertThat(into.resolve("seawall.yaml")).doesNotExist();
@@ -278,6 +383,9 @@ class ScanTest {
                             .isNotEmpty()
                             .allMatch(key -> key.startsWith("jdk.Socket"));
                     assertThat(recording.getMaxSize()).isEqualTo(200 << 20);
+                    assertThat(recording.getDestination())
+                            .as("what a killed scan would leave")
+                            .isEqualTo(Path.of("/dev/null"));
                 });
 
         assertThat(dev.seawall.cli.jvm.TargetJvm.of(SELF).run("JFR.configure"))

@@ -225,6 +225,9 @@ public final class LiveGuards {
         }
         exceptions(dependency, Keys.IGNORE, problems).forEach(guard::ignore);
         exceptions(dependency, Keys.FALL_BACK_ON, problems).forEach(guard::fallBackOn);
+        if (values.find(Keys.FALL_BACK_ON).orElse(List.of()).contains(Keys.ANSWERS)) {
+            guard.fallBackOnAnswers();
+        }
         Stages.replicas(values).ifPresent(guard::replicas);
         Stages.unresolved(values)
                 .ifPresent(key -> problems.add(
@@ -258,6 +261,9 @@ public final class LiveGuards {
             Dependency dependency, Key<List<String>> key, Problems problems) {
         List<Class<? extends Exception>> types = new ArrayList<>();
         for (String name : dependency.values().find(key).orElse(List.of())) {
+            if (key == Keys.FALL_BACK_ON && name.equals(Keys.ANSWERS)) {
+                continue;
+            }
             try {
                 types.add(Class.forName(name, false, classes).asSubclass(Exception.class));
             } catch (ClassNotFoundException | ClassCastException | LinkageError e) {

@@ -20,6 +20,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param ignored the exceptions that are answers
  * @param fallsBackOn the exceptions that are answers, but get the fallback
+ * @param fallsBackOnAnswers whether those that an adapter judges to be answers get it too
  */
 public record GuardSettings(
         long timeout,
@@ -35,6 +36,7 @@ public record GuardSettings(
         boolean idempotent,
         Predicate<? super Exception> ignored,
         Predicate<? super Exception> fallsBackOn,
+        boolean fallsBackOnAnswers,
         @Nullable BooleanSupplier killSwitch,
         boolean interrupts,
         long abandonGrace,
@@ -76,6 +78,7 @@ public record GuardSettings(
                 idempotent,
                 ignored,
                 fallsBackOn,
+                fallsBackOnAnswers,
                 killSwitch,
                 interrupts,
                 abandonGrace,

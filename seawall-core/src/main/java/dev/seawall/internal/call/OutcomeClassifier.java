@@ -64,7 +64,8 @@ public final class OutcomeClassifier {
         Verdict verdict = inner == null ? call.adapter.judgeException(thrown) : inner;
         return verdict.isFailure()
                 ? new CallOutcome(Kind.FAILURE, thrown, verdict)
-                : CallOutcome.of(Kind.IGNORED, thrown);
+                : CallOutcome.of(
+                        call.settings.fallsBackOnAnswers() ? Kind.IGNORED_WITH_FALLBACK : Kind.IGNORED, thrown);
     }
 
     /** Keeps both exceptions visible. */

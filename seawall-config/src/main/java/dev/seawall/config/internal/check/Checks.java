@@ -25,9 +25,27 @@ public final class Checks {
                 new DependencyRules(checks, service, dependency).run();
                 chains.run(service, dependency);
             }
+            checks.checkDefaults(service);
             new RouteRules(checks, service).run();
         }
         return List.copyOf(checks.violations);
+    }
+
+    /** Resilience4j gave such calls a second, and no dependency stands for them. */
+    private void checkDefaults(Service service) {
+        Values defaults = service.defaults();
+        boolean asksForTimeout = defaults.find(Keys.ONLY).orElse(List.of()).contains("timeout");
+        if (!defaults.has(Keys.TIMEOUT)
+                && service.values().find(Keys.UNDECLARED_IDS).orElse(asksForTimeout)) {
+            report(
+                    Rule.NO_TIMEOUT,
+                    service.values()
+                            .origin(Keys.UNDECLARED_IDS)
+                            .or(() -> defaults.origin(Keys.ONLY))
+                            .orElse(service.where()),
+                    "defaults: a Feign client or a Spring Cloud id that is no dependency has no guard and no time limit. Set"
+                            + " defaults.timeout, or say 'undeclared-ids: false' if there is none.");
+        }
     }
 
     /** {@code subjects} are the blocks in which a waiver counts. */

@@ -31,6 +31,10 @@ public final class Keys {
             SERVICE.add("default-deadline", DURATION, "The deadline of requests whose route has none.");
     public static final Key<Boolean> REFUSE_UNDECLARED_HOSTS = SERVICE.add(
             "refuse-undeclared-hosts", FLAG, "In Spring, refuses HTTP calls that match no dependency's url.");
+    public static final Key<Boolean> UNDECLARED_IDS = SERVICE.add(
+            "undeclared-ids",
+            FLAG,
+            "For the checks: whether Feign or Spring Cloud's factories use names that are no dependency's.");
     public static final Key<Boolean> IDEMPOTENCY_FILTER =
             SERVICE.add("idempotency-filter", FLAG, "In Spring, enforces Idempotency-Key on the DataSource.");
     public static final Key<Duration> INBOX_RETENTION = SERVICE.add(
@@ -85,8 +89,13 @@ public final class Keys {
     public static final Key<List<String>> IGNORE =
             DEPENDENCY.add("ignore", NAMES, "Exception classes that are answers, not failures.");
 
-    public static final Key<List<String>> FALL_BACK_ON =
-            DEPENDENCY.add("fall-back-on", NAMES, "Exception classes that get the fallback, but do not count.");
+    /** In {@code fall-back-on}, it stands for every exception that follows an answer. */
+    public static final String ANSWERS = "answers";
+
+    public static final Key<List<String>> FALL_BACK_ON = DEPENDENCY.add(
+            "fall-back-on",
+            NAMES,
+            "Exception classes that get the fallback, but do not count; 'answers' for any after a 4xx.");
 
     public static final Key<List<String>> KEYED_STAGES =
             DEPENDENCY.add("per-key.stages", Type.KEYED_STAGES, "The stages that have a state for each key.");

@@ -245,6 +245,11 @@ public final class SpringFiles {
         property.apply("spring.application.name")
                 .ifPresent(name -> layers.add(
                         0, new Node.Block(name.where(), List.of(new Node.Entry(name.where(), "service", name)))));
+        property.apply("spring.cloud.openfeign.circuitbreaker.enabled")
+                .filter(flag -> flag.text().strip().equalsIgnoreCase("true"))
+                .ifPresent(flag -> layers.add(
+                        0,
+                        new Node.Block(flag.where(), List.of(new Node.Entry(flag.where(), "undeclared-ids", flag)))));
         BootPool.layer(property).ifPresent(pool -> layers.add(0, pool));
         return layers;
     }
