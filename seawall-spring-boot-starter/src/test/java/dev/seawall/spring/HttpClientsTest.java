@@ -146,11 +146,15 @@ class HttpClientsTest {
 
     @Test
     void fallingBackOnAnswersCoversA404_whichIsStillNotRetriedOrCounted() throws Exception {
-        String base = start(HttpServer.create(), "seawall.dependencies.pricing.fall-back-on=answers", "seawall.dependencies.pricing.idempotent=true");
+        String base = start(
+                HttpServer.create(),
+                "seawall.dependencies.pricing.fall-back-on=answers",
+                "seawall.dependencies.pricing.idempotent=true");
 
         assertThat(app.getBean(Payments.class).price(base + "/api/missing")).isEqualTo("no price");
         assertThat(seen).hasSize(1);
-        assertThat(app.getBean(SeawallConfig.class).guard("pricing").stats().failures()).isZero();
+        assertThat(app.getBean(SeawallConfig.class).guard("pricing").stats().calls(dev.seawall.Outcome.FAILURE))
+                .isZero();
     }
 
     @Test

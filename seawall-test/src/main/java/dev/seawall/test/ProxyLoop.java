@@ -14,12 +14,18 @@ import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /** The proxy's one thread. A fault leaves thousands of connections hanging, too many for a thread each. */
 final class ProxyLoop implements Runnable {
     private static final int MAX_LINKS = 10_000;
+    private static final long NANOS_FOR_A_PORT = 5_000_000_000L;
     private static final long ACCEPT_PAUSE_NANOS = 100_000_000;
+
+    private interface Binding<T> {
+        T bind() throws IOException;
+    }
 
     private record Change(Fault fault, CompletableFuture<Boolean> applied) {}
 
@@ -121,7 +127,7 @@ final class ProxyLoop implements Runnable {
             stopListening();
         } else if (!listener.isOpen()) {
             freePort();
-            listener = listen(address);
+            listener = onceFree(() -> listen(address));
             watchListener();
         }
         for (ProxyConnection link : List.copyOf(links)) {
@@ -139,7 +145,20 @@ final class ProxyLoop implements Runnable {
             holder.setOption(StandardSocketOptions.SO_REUSEADDR, true); // the proxy's connections are on the port too
             listener.close();
             selector.selectNow(key -> {}); // a registered socket really closes only at the next selection
-            holder.bind(address).setOption(StandardSocketOptions.SO_REUSEADDR, false);
+            onceFree(() -> holder.bind(address)).setOption(StandardSocketOptions.SO_REUSEADDR, false);
+        }
+    }
+
+    /** A process that this JVM is starting holds a copy of each socket for a moment, and so keeps a closed one's port. */
+    private <T> T onceFree(Binding<T> binding) throws IOException {
+        for (long start = now(); ; LockSupport.parkNanos(1_000_000)) {
+            try {
+                return binding.bind();
+            } catch (IOException taken) {
+                if (now() - start > NANOS_FOR_A_PORT) {
+                    throw taken;
+                }
+            }
         }
     }
 

@@ -159,6 +159,21 @@ class FaultProxyTest {
     }
 
     @Test
+    void refusesAndHealsWhileThisJvmStartsProcesses() throws Exception {
+        var starting = threads.submit(() -> {
+            for (int process = 0; process < 100; process++) {
+                new ProcessBuilder("true").start().waitFor();
+            }
+            return true;
+        });
+        while (!starting.isDone()) {
+            proxy.inject(Fault.refuse());
+            proxy.heal();
+        }
+        assertThat(starting.get()).isTrue();
+    }
+
+    @Test
     void keepsItsPortWhileItRefuses() throws IOException {
         try (Socket before = connect()) {
             roundTrip(before, "hello");

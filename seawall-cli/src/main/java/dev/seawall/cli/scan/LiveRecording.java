@@ -81,7 +81,7 @@ final class LiveRecording implements AutoCloseable {
         if (!answer.contains("Started recording")) {
             throw new UnusableInput(
                     "Process " + jvm.pid() + " cannot record: " + TargetJvm.firstLineOf(answer)
-                            + ". It needs the module jdk.jfr and this machine's temporary folder; for a container, record inside it and scan the file");
+                            + ". It needs the module jdk.jfr and this machine's temporary folder; for a container, run the scan inside it");
         }
     }
 

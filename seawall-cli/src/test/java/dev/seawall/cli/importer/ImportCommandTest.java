@@ -52,7 +52,7 @@ class ImportCommandTest {
         assertThat(pricing.get(Keys.TRIAL_FAILURE_RATIO)).isEqualTo(0.25);
         assertThat(pricing.get(Keys.FALL_BACK_ON)).hasSize(3).contains("answers");
         String noFeign = sample.endsWith("yaml") ? "  undeclared-ids: false\n" : "seawall.undeclared-ids=false\n";
-assertThat(Run.of("check", "--strict", saved(out + noFeign)).out()).contains("0 errors, 0 warnings");
+        assertThat(Run.of("check", "--strict", saved(out + noFeign)).out()).contains("0 errors, 0 warnings");
         assertThat(SeawallConfig.load(saved(out)).guard("pricing").call(() -> "answer"))
                 .isEqualTo("answer");
     }
@@ -79,7 +79,7 @@ assertThat(Run.of("check", "--strict", saved(out + noFeign)).out()).contains("0 
         String feign = "spring.cloud.openfeign.circuitbreaker.enabled: true\n";
         String unsure = imported(onlyDefaults);
 
-        assertThat(Run.of("check", saved(unsure)).out()).contains("error [no-timeout] defaults:");
+        assertThat(Run.of("check", saved(unsure)).out()).contains("error [no-default-timeout] defaults:");
         assertThat(Run.of("check", saved(unsure + "  undeclared-ids: false\n")).exit())
                 .isZero();
         assertThat(Run.of("check", saved(feign + "seawall: {dependencies: {a: {timeout: 1s}}}"))

@@ -162,7 +162,7 @@ public final class LiveGuards {
         Problems problems = new Problems();
         Checks.run(List.of(service)).stream()
                 .filter(violation ->
-                        violation.rule().isError() && violation.waiver().isEmpty())
+                        violation.rule().stopsLoading() && violation.waiver().isEmpty())
                 .forEach(violation ->
                         problems.add(violation.where(), "[" + violation.rule().id() + "] " + violation.message()));
         inUse.keySet().stream()

@@ -45,7 +45,7 @@ class PlantedFaultsTest {
         try (Service service = new Service(flaws, ports)) {
             Seawall.commandLine()
                     .setOut(new PrintWriter(out))
-                    .setErr(new PrintWriter(new StringWriter()))
+                    .setErr(new PrintWriter(out))
                     .execute(
                             "drill",
                             file.toString(),

@@ -38,7 +38,7 @@ public final class Checks {
         if (!defaults.has(Keys.TIMEOUT)
                 && service.values().find(Keys.UNDECLARED_IDS).orElse(asksForTimeout)) {
             report(
-                    Rule.NO_TIMEOUT,
+                    Rule.NO_DEFAULT_TIMEOUT,
                     service.values()
                             .origin(Keys.UNDECLARED_IDS)
                             .or(() -> defaults.origin(Keys.ONLY))

@@ -202,7 +202,7 @@ public final class Keys {
         LAST_CALLS.alternative = WINDOW;
         for (Rule rule : Rule.values()) {
             boolean aboutRoutes = rule == Rule.PATH_EXCEEDS_DEADLINE;
-            if (rule.canBeWaived() && !aboutRoutes) {
+            if (rule.canBeWaived() && !aboutRoutes && rule != Rule.NO_DEFAULT_TIMEOUT) {
                 DEPENDENCY.add("waive." + rule.id(), TEXT, "Why this finding is accepted.");
             }
             if (aboutRoutes || rule == Rule.SHARED_POOL) {

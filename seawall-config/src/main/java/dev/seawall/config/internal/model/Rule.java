@@ -7,6 +7,7 @@ public enum Rule {
     NO_TIMEOUT,
     ATTEMPT_EXCEEDS_TOTAL,
     PATH_EXCEEDS_DEADLINE,
+    NO_DEFAULT_TIMEOUT,
     RETRIES_DO_NOT_FIT,
     TIMEOUT_INVERSION,
     STACKED_RETRIES,
@@ -26,6 +27,11 @@ public enum Rule {
     }
 
     public boolean isError() {
+        return stopsLoading() || this == NO_DEFAULT_TIMEOUT;
+    }
+
+    /** A missing default timeout does not, since the service may have no call that would take it. */
+    public boolean stopsLoading() {
         return !canBeWaived() || this == PATH_EXCEEDS_DEADLINE;
     }
 
