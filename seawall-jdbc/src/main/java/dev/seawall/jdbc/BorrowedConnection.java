@@ -39,7 +39,10 @@ final class BorrowedConnection {
 
     private boolean closeMayBlock;
 
+    private final FreshConnections.@Nullable Use use;
+
     BorrowedConnection(GuardedDataSource source, Connection pooled) {
+        use = source.borrower.lent(pooled);
         this.source = source;
         this.pooled = pooled;
     }
@@ -194,7 +197,7 @@ final class BorrowedConnection {
             if (beginReturn()) {
                 returnToPool();
                 returned = true;
-                source.borrower.returned();
+                source.borrower.returned(use);
                 return;
             }
         } catch (SQLException | RuntimeException e) {

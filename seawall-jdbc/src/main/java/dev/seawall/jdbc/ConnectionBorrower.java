@@ -34,7 +34,7 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>There is one exception. A pool that validates a dead connection ignores interrupts, so where the thread provably
  * does not matter, the borrow runs on another, which the caller can walk away from. That costs about as much as a quick
- * query. It is saved where a thread has just given a connection back, since it gets the same one again, unvalidated,
+ * query. It is saved where the thread will get one of the {@link FreshConnections},
  * and under the agent, which ends the validation.
  */
 final class ConnectionBorrower {
@@ -45,7 +45,6 @@ final class ConnectionBorrower {
 
     private record Candidates(Class<?> connectionClass, List<KnownDriver> drivers) {}
 
-    private static final long JUST_NOW_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
     /** Bounds the threads that wait for pools. Borrows past it wait where they are. */
     private static final int MOST_THREADS = 256;
 
@@ -56,8 +55,7 @@ final class ConnectionBorrower {
     private final Operation<BorrowSession> hereIfInterruptible;
     private final Operation<BorrowSession> elsewhere;
 
-    @SuppressWarnings("ThreadLocalUsage") // one for each pool
-    private final ThreadLocal<Long> lastReturn = new ThreadLocal<>();
+    private final FreshConnections fresh = new FreshConnections(TimeSource.system());
 
     private final GuardedDataSource owner;
     private final @Nullable PlainHikari hikari;
@@ -134,8 +132,7 @@ final class ConnectionBorrower {
     }
 
     private BorrowSession fromHikari(Source source) throws SQLException {
-        Long returned = lastReturn.get();
-        if (Agent.isInstalled() || (returned != null && System.nanoTime() - returned < JUST_NOW_NANOS)) {
+        if (Agent.isInstalled() || fresh.hasOneForThisThread()) {
             return owner.guard().call(hereIfInterruptible, () -> new BorrowSession(owner, source.get()));
         }
         return owner.guard().call(elsewhere, () -> {
@@ -187,9 +184,13 @@ final class ConnectionBorrower {
         }
     }
 
-    void returned() {
-        if (hikari != null) {
-            lastReturn.set(System.nanoTime());
+    FreshConnections.@Nullable Use lent(Connection pooled) {
+        return hikari == null || Agent.isInstalled() ? null : fresh.lent(pooled);
+    }
+
+    void returned(FreshConnections.@Nullable Use use) {
+        if (use != null) {
+            fresh.returned(use);
         }
     }
 

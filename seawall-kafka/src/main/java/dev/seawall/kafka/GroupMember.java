@@ -187,7 +187,7 @@ final class GroupMember implements ConsumerRebalanceListener {
         if (!records.isEmpty()) {
             idCheck.beforeRecords();
         }
-        records.partitions().forEach(partition -> feed.take(partition, records.records(partition)));
+        feed.take(records);
         if (committer.isDue()) {
             feed.passGaps();
         }

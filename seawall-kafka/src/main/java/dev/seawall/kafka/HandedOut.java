@@ -1,12 +1,12 @@
 package dev.seawall.kafka;
 
-import java.util.HashSet;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Objects;
-import java.util.Set;
 
 /** The records that the handlers have. The {@link RecordScheduler}'s lock guards it. */
 final class HandedOut {
-    private final Set<HeldRecord> records = new HashSet<>();
+    private final List<HeldRecord> records = new ArrayList<>();
     private int replays;
 
     int count() {
@@ -14,13 +14,19 @@ final class HandedOut {
     }
 
     void add(HeldRecord record) {
+        record.handedOutAt = records.size();
         records.add(record);
         replays += record.partition.holdsReplays ? 1 : 0;
     }
 
     void remove(HeldRecord record) {
-        if (records.remove(record) && record.partition.holdsReplays) {
-            replays--;
+        if (record.handedOutAt >= 0) {
+            HeldRecord last = records.get(records.size() - 1);
+            records.set(record.handedOutAt, last);
+            last.handedOutAt = record.handedOutAt;
+            records.remove(records.size() - 1);
+            record.handedOutAt = -1;
+            replays -= record.partition.holdsReplays ? 1 : 0;
         }
     }
 

@@ -2,7 +2,6 @@ package dev.seawall.kafka;
 
 import dev.seawall.Registration;
 import dev.seawall.messaging.internal.Envelope;
-import java.nio.ByteBuffer;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.common.header.Header;
 import org.jspecify.annotations.Nullable;
@@ -24,7 +23,7 @@ final class HeldRecord {
 
     final Partition partition;
     final ConsumerRecord<byte[], byte[]> record;
-    final @Nullable ByteBuffer key;
+    final @Nullable String key;
     final long bytes;
 
     /** The message, with the marks of its failures so far. */
@@ -34,6 +33,9 @@ final class HeldRecord {
 
     /** Its place in line among all partitions, from when it was read or came back from a backoff. */
     long sequence;
+
+    /** Its index in {@link HandedOut}, or -1. */
+    int handedOutAt = -1;
 
     int attempts;
     int crashes;
@@ -58,7 +60,7 @@ final class HeldRecord {
         this.partition = partition;
         this.record = record;
         this.envelope = envelope;
-        this.key = record.key() == null ? null : ByteBuffer.wrap(record.key());
+        this.key = envelope.key();
         long size = OVERHEAD + envelope.body().length + 3L * Math.max(0, record.serializedKeySize());
         for (Header header : record.headers().toArray()) {
             size += OVERHEAD / 4 + 2L * (header.key().length() + (header.value() == null ? 0 : header.value().length));

@@ -40,10 +40,9 @@ public final class KafkaBroker extends Broker {
      *
      * @throws IllegalArgumentException if no consumer on Kafka has delivered the message
      */
-    @SuppressWarnings("unchecked")
     public static ConsumerRecord<byte[], byte[]> recordOf(Message message) {
-        if (sourceOf(message) instanceof ConsumerRecord<?, ?> record) {
-            return (ConsumerRecord<byte[], byte[]>) record;
+        if (sourceOf(message) instanceof RecordMapping.Source source) {
+            return source.record();
         }
         throw new IllegalArgumentException(message + " was not delivered by a consumer on Kafka");
     }

@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import dev.seawall.internal.Nanos;
 import dev.seawall.messaging.internal.HistoryHeaders;
-import java.nio.ByteBuffer;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.NavigableMap;
@@ -39,7 +38,7 @@ final class Partition {
     /** What the last owner left, or this one when it shrank. It speaks for the offsets that have not been read again. */
     private Checkpoint found;
 
-    private final Map<ByteBuffer, HeldRecord> lastOfKey = new HashMap<>();
+    private final Map<String, HeldRecord> lastOfKey = new HashMap<>();
     private @Nullable HeldRecord last;
     private long touchedEnd;
     private int touchedEpoch;

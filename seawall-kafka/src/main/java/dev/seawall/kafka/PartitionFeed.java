@@ -1,6 +1,7 @@
 package dev.seawall.kafka;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import dev.seawall.internal.Logs;
 import dev.seawall.messaging.internal.SubscriptionRequest;
@@ -14,6 +15,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.clients.consumer.ConsumerRecords;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.consumer.LogTruncationException;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
@@ -30,6 +32,8 @@ final class PartitionFeed {
 
     /** Reading this many finished records again is cheaper than a seek, which throws away what was fetched. */
     private static final int WORTH_A_SEEK = 5000;
+
+    private static final long WAIT_FOR_ROOM = MILLISECONDS.toNanos(10);
 
     private final KafkaConsumer<byte[], byte[]> consumer;
     private final RecordScheduler scheduler;
@@ -76,8 +80,19 @@ final class PartitionFeed {
         paused.removeAll(partitions);
     }
 
-    void take(TopicPartition name, List<ConsumerRecord<byte[], byte[]>> records) {
-        Partition partition = requireNonNull(scheduler.partition(name), "a partition is paused until it is open");
+    /** It returns when there is room for the next poll's records, or it is clear that there will be none soon. */
+    void take(ConsumerRecords<byte[], byte[]> polled) throws InterruptedException {
+        Partition last = null;
+        for (TopicPartition name : polled.partitions()) {
+            last = requireNonNull(scheduler.partition(name), "a partition is paused until it is open");
+            take(last, polled.records(name));
+        }
+        if (last != null) {
+            scheduler.awaitRoom(last, WAIT_FOR_ROOM);
+        }
+    }
+
+    private void take(Partition partition, List<ConsumerRecord<byte[], byte[]>> records) {
         List<HeldRecord> wanted = new ArrayList<>(records.size());
         for (ConsumerRecord<byte[], byte[]> record : records) {
             if (record.offset() < partition.position || partition.replacesAnother(record)) {

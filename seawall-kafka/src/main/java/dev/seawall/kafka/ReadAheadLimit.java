@@ -41,11 +41,19 @@ final class ReadAheadLimit {
                 isReached() && (!handlersAreIdle || partitions.stream().anyMatch(each -> each.canShrinkTo(share)));
         Set<TopicPartition> full = new HashSet<>();
         for (Partition each : partitions) {
-            if (!each.isHandedOver() && (all || each.bytes >= share || each.held >= mostRecordsEach)) {
+            if (!each.isHandedOver() && (all || isFull(each))) {
                 full.add(each.name);
             }
         }
         return full;
+    }
+
+    boolean isFull(Partition partition) {
+        return partition.held >= mostRecordsEach || partition.bytes * partitions.size() >= MOST_BYTES;
+    }
+
+    boolean isHalfEmpty(Partition partition) {
+        return 2L * partition.held <= mostRecordsEach && 2 * partition.bytes * partitions.size() <= MOST_BYTES;
     }
 
     /** The partitions that should let go of records, if handlers are idle. */

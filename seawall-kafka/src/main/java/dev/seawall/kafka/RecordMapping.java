@@ -28,6 +28,14 @@ final class RecordMapping {
 
     private static final byte[] EMPTY = {};
 
+    /** The record that a message was read from. Its place is the message's id, unless that has one of its own. */
+    record Source(ConsumerRecord<byte[], byte[]> record) implements Envelope.IdSource {
+        @Override
+        public String id() {
+            return positionOf(record);
+        }
+    }
+
     private RecordMapping() {}
 
     static ProducerRecord<byte[], byte[]> toRecord(Envelope message) {
@@ -67,7 +75,7 @@ final class RecordMapping {
         }
         byte[] body = record.value() == null ? EMPTY : record.value();
         return new Envelope(
-                id == null || id.isEmpty() ? positionOf(record) : id, text(record.key()), topic, headers, body, record);
+                id == null || id.isEmpty() ? null : id, text(record.key()), topic, headers, body, new Source(record));
     }
 
     /**

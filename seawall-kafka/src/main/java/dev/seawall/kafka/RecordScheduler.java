@@ -12,14 +12,11 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
-import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableSet;
 import java.util.Objects;
-import java.util.PriorityQueue;
-import java.util.Queue;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.Consumer;
@@ -38,6 +35,9 @@ final class RecordScheduler {
     /** How long a handler may outlast its attempt timeout in a partition that is handed over, to write a dead letter. */
     private static final long TIME_TO_SETTLE = SECONDS.toNanos(10);
 
+    /** The consumer asks for this much once it handles some 300 records a second. */
+    private static final int QUICK_HANDLERS_READ_AHEAD = 64;
+
     interface DeadLetterWriter {
         void write(ConsumerRecord<byte[], byte[]> record, Map<String, String> marks)
                 throws IOException, InterruptedException;
@@ -52,7 +52,7 @@ final class RecordScheduler {
     private final Consumer<Delivery> receiver;
     private final TimeSource clock;
     private final Map<TopicPartition, Partition> partitions = new HashMap<>();
-    private final Queue<HeldRecord> ready = new PriorityQueue<>(Comparator.comparingLong(record -> record.sequence));
+    private final ReadyRecords ready = new ReadyRecords();
     private final List<HeldRecord> awaitingCommit = new ArrayList<>();
     private final List<HeldRecord> awaitingKey = new ArrayList<>();
     private final HandedOut handedOut = new HandedOut();
@@ -63,8 +63,15 @@ final class RecordScheduler {
     private long commitsTaken;
     private long commitConfirmed;
     private long ownedUntil;
+
+    /** Whether a record has been refused for that time having passed. Only {@link #begin} reads the clock. */
+    private boolean hasLapsed;
+
     private volatile boolean commitWanted;
     private boolean changed;
+
+    /** The partition in which the member waits for room. */
+    private @Nullable Partition awaited;
 
     RecordScheduler(
             SubscriptionRequest request, Consumer<Delivery> receiver, DeadLetterWriter deadLetters, TimeSource clock) {
@@ -118,6 +125,29 @@ final class RecordScheduler {
         handOut();
     }
 
+    /**
+     * If this partition is full and the handlers are busy, waits up to that long for them to empty half of it. Pausing it would
+     * cost quick handlers more: Kafka's client would then fetch for the other partitions, and wait if those have nothing.
+     */
+    synchronized void awaitRoom(Partition partition, long nanos) throws InterruptedException {
+        if (!limit.isFull(partition) || readAhead < QUICK_HANDLERS_READ_AHEAD) {
+            return;
+        }
+        long until = System.nanoTime() + nanos;
+        awaited = partition;
+        try {
+            for (long left = nanos; left > 0 && !hasWaitedEnough(partition); left = until - System.nanoTime()) {
+                NANOSECONDS.timedWait(this, left);
+            }
+        } finally {
+            awaited = null;
+        }
+    }
+
+    private boolean hasWaitedEnough(Partition partition) {
+        return limit.isHalfEmpty(partition) || commitWanted || handlersAreIdle();
+    }
+
     /** The partitions that hold enough for now. */
     synchronized Set<TopicPartition> full() {
         return limit.full(handlersAreIdle());
@@ -135,7 +165,7 @@ final class RecordScheduler {
 
     /** Whether the handlers would soon be idle if the member took its time. */
     synchronized boolean isImpatient(boolean anyFull) {
-        return (anyFull && readAhead >= 64)
+        return (anyFull && readAhead >= QUICK_HANDLERS_READ_AHEAD)
                 || (handedOut.count() > 0
                         && partitions.values().stream().anyMatch(each -> each.watch.isOn() && each.held > 0));
     }
@@ -187,7 +217,8 @@ final class RecordScheduler {
         });
         commitConfirmed = commit.number();
         ownedUntil = commit.takenAt() + ownedFor;
-        ready.addAll(awaitingCommit);
+        hasLapsed = false;
+        awaitingCommit.forEach(ready::add);
         awaitingCommit.clear();
         handOut();
         notifyAll();
@@ -251,9 +282,10 @@ final class RecordScheduler {
         boolean allowed = false;
         record.handler = Thread.currentThread();
         try {
-            allowed = !record.partition.leaving
-                    && (record.crashes == 0 || awaitCommit(record.partition))
-                    && clock.nanoTime() < ownedUntil;
+            if (!record.partition.leaving && (record.crashes == 0 || awaitCommit(record.partition))) {
+                hasLapsed = clock.nanoTime() >= ownedUntil;
+                allowed = !hasLapsed;
+            }
             return allowed;
         } finally {
             if (!allowed && release(record)) {
@@ -276,6 +308,10 @@ final class RecordScheduler {
                 makeReady(follower);
             }
             handOut();
+            if (awaited != null && hasWaitedEnough(awaited)) {
+                awaited = null;
+                notifyAll();
+            }
         }
     }
 
@@ -338,11 +374,11 @@ final class RecordScheduler {
     /** Hands out no more than can run, so that a single thread sees each partition in its own order. */
     private void handOut() {
         while (handedOut.count() < needed && !ready.isEmpty()) {
-            if (clock.nanoTime() >= ownedUntil) {
+            if (hasLapsed) {
                 commitWanted = true;
                 return;
             }
-            HeldRecord record = ready.remove();
+            HeldRecord record = ready.removeOldest();
             if (handedOut.hasKeyOf(record)) {
                 awaitingKey.add(record);
             } else if (record.partition.claimed && record.partition.watch.allows(record)) {
@@ -364,7 +400,7 @@ final class RecordScheduler {
     private void takeBack(HeldRecord record) {
         handedOut.remove(record);
         if (!awaitingKey.isEmpty()) {
-            ready.addAll(awaitingKey);
+            awaitingKey.forEach(ready::add);
             awaitingKey.clear();
         }
     }

@@ -36,8 +36,9 @@ public final class Message {
     /** Drops the marks, so that a handler which passes its headers on does not pass its failures on with them. */
     static Message received(Envelope envelope) {
         Map<String, String> all = envelope.headers();
-        if (Collections.disjoint(HistoryHeaders.ALL, all.keySet())
-                && Collections.disjoint(ArrivalHeaders.ALL, all.keySet())) {
+        if (all.isEmpty()
+                || (Collections.disjoint(HistoryHeaders.ALL, all.keySet())
+                        && Collections.disjoint(ArrivalHeaders.ALL, all.keySet()))) {
             return new Message(envelope);
         }
         Map<String, String> own = new LinkedHashMap<>(all);

@@ -11,6 +11,7 @@ import dev.seawall.jdbc.internal.Identifiers;
 import dev.seawall.jdbc.internal.Schema;
 import dev.seawall.jdbc.internal.Sql;
 import dev.seawall.messaging.internal.Envelope;
+import dev.seawall.messaging.internal.outbox.AddedRows;
 import dev.seawall.messaging.internal.outbox.OutboxColumns;
 import dev.seawall.messaging.internal.outbox.OutboxRow;
 import java.sql.Connection;
@@ -32,6 +33,7 @@ public final class Outbox {
     private static final int LANES = 8;
 
     final Schema schema = new Schema(Outbox.class, "outbox");
+    final AddedRows added = new AddedRows();
     final DataSource source;
 
     private Outbox(DataSource source) {
@@ -90,6 +92,7 @@ public final class Outbox {
                 headers,
                 envelope.body(),
                 (int) bytes);
+        added.noteOne();
         return id;
     }
 

@@ -13,6 +13,7 @@ import dev.seawall.internal.Waits;
 import dev.seawall.internal.strategy.Backoff;
 import dev.seawall.jdbc.internal.SqlStates;
 import dev.seawall.messaging.internal.Transport;
+import dev.seawall.messaging.internal.outbox.AddedRows;
 import dev.seawall.messaging.internal.outbox.BatchSender;
 import dev.seawall.messaging.internal.outbox.HandlerSender;
 import dev.seawall.messaging.internal.outbox.OutboxBatch;
@@ -119,6 +120,7 @@ public final class OutboxRelay {
 
     private void relayWith(BatchSender sender) throws SQLException, InterruptedException {
         int failures = 0;
+        AddedRows.Pauses pauses = outbox.added.new Pauses(time, pollNanos);
         while (!Thread.interrupted()) {
             Round round = new Round(sender);
             try {
@@ -141,8 +143,10 @@ public final class OutboxRelay {
                 LOG.log(System.Logger.Level.INFO, "The outbox relay is sending again");
                 failures = 0;
             }
-            if (!round.more) {
-                sender.pause(time, pollNanos);
+            if (!round.more && sender.hasLate()) {
+                sender.awaitLate(pollNanos);
+            } else if (!round.more) {
+                pauses.await(round.published > 0);
             }
         }
         throw new InterruptedException();
@@ -164,7 +168,7 @@ public final class OutboxRelay {
                     if (!sender.hasLate()) {
                         return total;
                     }
-                    sender.pause(time, pollNanos);
+                    sender.awaitLate(pollNanos);
                 }
             }
         } finally {
@@ -334,7 +338,7 @@ public final class OutboxRelay {
             }
         }
 
-        /** Sets the pause between looks at an outbox that has been emptied. The default is 100 ms. */
+        /** Sets the pause between looks at an outbox that has been emptied. The default is 100 ms. Adding to the same {@link Outbox} object ends it early. */
         public Builder pollInterval(Duration interval) {
             pollNanos = Require.positive(interval, "The relay's poll interval");
             return this;

@@ -52,6 +52,13 @@ public final class Applications {
         return of(WebApplicationType.NONE, beans).properties(properties).run();
     }
 
+    static ConfigurableApplicationContext startWithoutSeawall(Class<?> beans, String... properties) {
+        return of(WebApplicationType.NONE, beans)
+                .properties("spring.autoconfigure.exclude=" + SeawallAutoConfiguration.class.getName())
+                .properties(properties)
+                .run();
+    }
+
     public static int portOf(ConfigurableApplicationContext application) {
         return application.getEnvironment().getRequiredProperty("local.server.port", Integer.class);
     }

@@ -9,11 +9,13 @@ import java.net.URI;
 import java.net.URL;
 import java.util.concurrent.Callable;
 import org.springframework.boot.WebApplicationType;
+import org.springframework.boot.web.embedded.netty.NettyReactiveWebServerFactory;
 import org.springframework.context.ConfigurableApplicationContext;
+import org.springframework.context.support.GenericApplicationContext;
 import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.RestController;
 
-/** What the admission filter costs an empty handler in Spring MVC. */
+/** What the admission filter costs an empty handler. */
 final class IdleFilter {
     @RestController
     static class Pages {
@@ -26,18 +28,29 @@ final class IdleFilter {
     private IdleFilter() {}
 
     static void run(Targets targets) throws Exception {
-        try (var bare = start();
-                var filtered = start("seawall.default-deadline=3s")) {
+        run(WebApplicationType.SERVLET, "Spring MVC", targets);
+        run(WebApplicationType.REACTIVE, "WebFlux", targets);
+    }
+
+    private static void run(WebApplicationType type, String name, Targets targets) throws Exception {
+        try (var bare = start(type);
+                var filtered = start(type, "seawall.default-deadline=3s")) {
             Comparison.ofCalls(4, request(filtered), request(bare)); // Tomcat and Spring take long to compile
             targets.atLeast(
-                    "An idle filter in Spring MVC, over bare",
+                    "An idle filter in " + name + ", over bare",
                     Comparison.ofCalls(4, request(filtered), request(bare)),
                     0.97);
         }
     }
 
-    private static ConfigurableApplicationContext start(String... properties) {
-        return Applications.of(WebApplicationType.SERVLET, Pages.class)
+    private static ConfigurableApplicationContext start(WebApplicationType type, String... properties) {
+        return Applications.of(type, Pages.class)
+                .initializers((GenericApplicationContext beans) -> {
+                    if (type == WebApplicationType.REACTIVE) { // Boot would choose Tomcat
+                        beans.registerBean(
+                                NettyReactiveWebServerFactory.class, () -> new NettyReactiveWebServerFactory());
+                    }
+                })
                 .properties(properties)
                 .run();
     }

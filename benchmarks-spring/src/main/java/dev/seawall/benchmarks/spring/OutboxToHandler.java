@@ -94,9 +94,12 @@ final class OutboxToHandler {
                 var application = Applications.of(
                                 WebApplicationType.NONE,
                                 Modulith.class,
-                                Class.forName("org.springframework.modulith.events.jackson.JacksonEventSerializationConfiguration"),
-Class.forName("org.springframework.modulith.events.jdbc.JdbcEventPublicationAutoConfiguration"),
-Class.forName("org.springframework.modulith.events.config.EventPublicationAutoConfiguration"))
+                                Class.forName(
+                                        "org.springframework.modulith.events.jackson.JacksonEventSerializationConfiguration"),
+                                Class.forName(
+                                        "org.springframework.modulith.events.jdbc.JdbcEventPublicationAutoConfiguration"),
+                                Class.forName(
+                                        "org.springframework.modulith.events.config.EventPublicationAutoConfiguration"))
                         .initializers((GenericApplicationContext beans) ->
                                 beans.registerBean(DataSource.class, () -> database.pool))
                         .properties(

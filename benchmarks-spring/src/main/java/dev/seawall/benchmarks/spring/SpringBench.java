@@ -12,7 +12,8 @@ public final class SpringBench {
     public static void main(String[] args) {
         Targets targets = new Targets();
         try {
-            for (String part : Targets.parts(args, "idle", "cache", "outbox", "listener", "crash", "webflux")) {
+            for (String part : Targets.parts(
+                    args, "annotations", "clients", "jpa", "idle", "cache", "outbox", "listener", "crash", "webflux")) {
                 run(part, targets);
             }
         } catch (Exception e) {
@@ -24,6 +25,9 @@ public final class SpringBench {
 
     private static void run(String part, Targets targets) throws Exception {
         switch (part) {
+            case "annotations" -> Annotations.run(targets);
+            case "clients" -> Clients.run(targets);
+            case "jpa" -> Persistence.run(targets);
             case "idle" -> IdleFilter.run(targets);
             case "cache" -> Caches.run(targets);
             case "outbox" -> OutboxToHandler.run(targets);

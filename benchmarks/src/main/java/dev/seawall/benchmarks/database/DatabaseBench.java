@@ -4,17 +4,12 @@ import dev.seawall.benchmarks.Targets;
 import dev.seawall.testservers.PostgresServer;
 import java.util.List;
 
-/** Runs against a private PostgreSQL on loopback that syncs its commits. Arguments: [select | relay | backlog]. */
+/** Runs against a private PostgreSQL on loopback that syncs its commits. */
 public final class DatabaseBench {
     private DatabaseBench() {}
 
     public static void main(String[] args) throws Exception {
-        List<String> all = List.of("select", "relay", "backlog");
-        List<String> parts = args.length == 0 ? all : List.of(args);
-        if (!all.containsAll(parts)) {
-            System.err.println("Usage: scripts/bench database [select | relay | backlog]");
-            System.exit(2);
-        }
+        List<String> parts = Targets.parts(args, "select", "relay", "backlog", "latency", "inbox");
         Targets targets = new Targets();
         try (PostgresServer server = PostgresServer.start(true)) {
             if (parts.contains("select")) {
@@ -25,6 +20,12 @@ public final class DatabaseBench {
             }
             if (parts.contains("backlog")) {
                 Drains.asTheBacklogGrows(server, targets);
+            }
+            if (parts.contains("latency")) {
+                SingleMessages.fromCommitToHandler(server, targets);
+            }
+            if (parts.contains("inbox")) {
+                SingleMessages.handleOnce(server, targets);
             }
         }
         targets.exit();

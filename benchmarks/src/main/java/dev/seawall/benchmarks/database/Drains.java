@@ -9,7 +9,7 @@ import com.gruelbox.transactionoutbox.Submitter;
 import com.gruelbox.transactionoutbox.TransactionManager;
 import com.gruelbox.transactionoutbox.TransactionOutbox;
 import dev.seawall.Guard;
-import dev.seawall.benchmarks.Median;
+import dev.seawall.benchmarks.Comparison;
 import dev.seawall.benchmarks.Targets;
 import dev.seawall.jdbc.GuardedDataSource;
 import dev.seawall.jdbc.Transactions;
@@ -25,10 +25,8 @@ import dev.seawall.messaging.internal.SubscriptionRequest;
 import dev.seawall.messaging.internal.Transport;
 import dev.seawall.testservers.PostgresServer;
 import dev.seawall.testservers.TestDatabase;
-import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
-import java.util.Locale;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.ExecutorService;
@@ -54,42 +52,19 @@ public final class Drains {
     private Drains() {}
 
     static void besideGruelbox(PostgresServer server, Targets targets) throws Exception {
-        List<Double> ours = new ArrayList<>();
-        List<Double> theirs = new ArrayList<>();
-        for (int round = 0; round < ROUNDS; round++) {
-            ours.add(seawall(server, PEER_ROWS, PEER_ROWS));
-            theirs.add(gruelbox(server));
-        }
-        double seawall = Median.of(ours);
-        double gruelbox = Median.of(theirs);
-        System.out.printf(
-                Locale.ROOT,
-                "Draining %,d rows: one relay %,.0f/s, gruelbox on %d threads %,.0f/s%n",
-                PEER_ROWS,
-                seawall,
-                PEER_THREADS,
-                gruelbox);
-        targets.atLeast("Times as fast as gruelbox", seawall / gruelbox, 5);
+        targets.atLeast(
+                "One relay, over gruelbox on " + PEER_THREADS + " threads",
+                Comparison.of(0, ROUNDS, () -> seawall(server, PEER_ROWS, PEER_ROWS), () -> gruelbox(server)),
+                5);
     }
 
     static void asTheBacklogGrows(PostgresServer server, Targets targets) throws Exception {
         seawall(server, 100_000, 100); // warms the JVM
         for (int keys : new int[] {1, 10_000}) {
-            List<Double> small = new ArrayList<>();
-            List<Double> large = new ArrayList<>();
-            for (int round = 0; round < ROUNDS; round++) {
-                small.add(seawall(server, 50_000, keys));
-                large.add(seawall(server, 500_000, keys));
-            }
-            double before = Median.of(small);
-            double after = Median.of(large);
-            System.out.printf(
-                    Locale.ROOT,
-                    "Backlog of %,d keys: 50,000 rows %,.0f/s, 500,000 rows %,.0f/s%n",
-                    keys,
-                    before,
-                    after);
-            targets.atLeast("Rate on the large backlog over that on the small", after / before, 0.8);
+            targets.atLeast(
+                    "500,000 rows of " + keys + " keys, over 50,000",
+                    Comparison.of(0, ROUNDS, () -> seawall(server, 500_000, keys), () -> seawall(server, 50_000, keys)),
+                    0.85);
         }
     }
 

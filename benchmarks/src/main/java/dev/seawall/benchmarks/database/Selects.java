@@ -3,7 +3,7 @@ package dev.seawall.benchmarks.database;
 import static java.time.Duration.ofSeconds;
 
 import dev.seawall.Guard;
-import dev.seawall.benchmarks.Median;
+import dev.seawall.benchmarks.Comparison;
 import dev.seawall.benchmarks.Targets;
 import dev.seawall.jdbc.GuardedDataSource;
 import dev.seawall.testservers.PostgresServer;
@@ -12,18 +12,11 @@ import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
-import java.util.ArrayList;
-import java.util.List;
-import java.util.Locale;
 import java.util.concurrent.ThreadLocalRandom;
 import javax.sql.DataSource;
 
-/** Borrows, selects one row by its key and closes, in short turns that alternate between the bare pool and the guard. */
+/** Borrows, selects and closes, on the bare pool and through a guard. */
 final class Selects {
-    private static final int WARM_UP_TURNS = 10;
-    private static final int TURNS = 21;
-    private static final long TURN_NANOS = 200_000_000;
-
     private Selects() {}
 
     static void run(PostgresServer server, Targets targets) throws Exception {
@@ -34,67 +27,50 @@ final class Selects {
             DataSource guarded = GuardedDataSource.wrap(
                     database.pool, Guard.standard("db").timeout(ofSeconds(5)).build());
             for (int threads : new int[] {1, 8}) {
-                List<Double> bare = new ArrayList<>();
-                List<Double> ratios = new ArrayList<>();
-                for (int turn = -WARM_UP_TURNS; turn < TURNS; turn++) {
-                    double without = rate(database.pool, threads);
-                    double with = rate(guarded, threads);
-                    if (turn >= 0) {
-                        bare.add(without);
-                        ratios.add(with / without);
-                    }
-                }
-                System.out.printf(
-                        Locale.ROOT,
-                        "One-row select, back to back, %d threads: bare %,.0f/s%n",
-                        threads,
-                        Median.of(bare));
-                targets.atLeast("Guarded throughput over bare", Median.of(ratios), 0.95);
+                targets.atLeast(
+                        "One row, back to back, on " + threads + " threads, over bare",
+                        Comparison.ofCalls(threads, () -> select(guarded, 1), () -> select(database.pool, 1)),
+                        0.95);
             }
-            afterAPause(database.pool, guarded);
+            targets.atLeast(
+                    "A thousand rows, over bare",
+                    Comparison.ofCalls(1, () -> select(guarded, 1000), () -> select(database.pool, 1000)),
+                    0.95);
+            for (int millis : new int[] {2, 600}) {
+                targets.atLeast(
+                        "One row after a pause of " + millis + " ms, over bare",
+                        Comparison.of(
+                                0,
+                                millis < 100 ? 1001 : 15,
+                                () -> afterAPause(guarded, millis),
+                                () -> afterAPause(database.pool, millis)),
+                        0.9);
+            }
         }
     }
 
-    /** A borrow that does not follow a return at once goes by way of another thread. */
-    private static void afterAPause(DataSource bare, DataSource guarded) throws Exception {
-        List<Double> without = new ArrayList<>();
-        List<Double> with = new ArrayList<>();
-        for (int i = 0; i < 2000; i++) {
-            Thread.sleep(2);
-            long start = System.nanoTime();
-            select(i % 2 == 0 ? bare : guarded);
-            (i % 2 == 0 ? without : with).add((System.nanoTime() - start) / 1e3);
-        }
-        System.out.printf(
-                Locale.ROOT,
-                "One-row select after a 2 ms pause, median: bare %.0f us, guarded %.0f us%n",
-                Median.of(without),
-                Median.of(with));
+    private static double afterAPause(DataSource source, int millis) throws Exception {
+        Thread.sleep(millis);
+        long start = System.nanoTime();
+        select(source, 1);
+        return 1e9 / (System.nanoTime() - start);
     }
 
-    private static double rate(DataSource source, int threads) throws Exception {
-        return TestDatabase.atOnce(threads, () -> {
-                    long start = System.nanoTime();
-                    long done = 0;
-                    for (; System.nanoTime() - start < TURN_NANOS; done++) {
-                        select(source);
-                    }
-                    return done * 1e9 / (System.nanoTime() - start);
-                })
-                .stream()
-                .mapToDouble(Double::doubleValue)
-                .sum();
-    }
-
-    private static void select(DataSource source) throws SQLException {
+    private static int select(DataSource source, int rows) throws SQLException {
         try (Connection connection = source.getConnection();
-                PreparedStatement select = connection.prepareStatement("SELECT name FROM items WHERE id = ?")) {
-            select.setInt(1, 1 + ThreadLocalRandom.current().nextInt(1000));
+                PreparedStatement select = connection.prepareStatement(
+                        rows == 1 ? "SELECT name FROM items WHERE id = ?" : "SELECT name FROM items WHERE id <= ?")) {
+            select.setInt(1, rows == 1 ? 1 + ThreadLocalRandom.current().nextInt(1000) : rows);
+            int characters = 0;
             try (ResultSet row = select.executeQuery()) {
-                if (!row.next() || row.getString(1).length() != 32) {
-                    throw new IllegalStateException("The row is missing");
+                while (row.next()) {
+                    characters += row.getString(1).length();
                 }
             }
+            if (characters != 32 * rows) {
+                throw new IllegalStateException("A row is missing");
+            }
+            return characters;
         }
     }
 }

@@ -41,4 +41,9 @@ public record Backlog(int partitions, int keys, int bytes, int records) {
         }
         return topic;
     }
+
+    @Override
+    public String toString() {
+        return partitions + " partitions, " + keys + " keys, " + bytes + " B";
+    }
 }

@@ -7,16 +7,10 @@ import java.util.Map;
 
 /** Runs the named parts, or all of them, and exits with 0 only if each met its target. */
 public final class KafkaBench {
-    private static final List<String> PARTS = List.of("slow", "empty", "crash");
-
     private KafkaBench() {}
 
     public static void main(String[] args) throws Exception {
-        List<String> parts = args.length == 0 ? PARTS : List.of(args);
-        if (!PARTS.containsAll(parts)) {
-            System.err.println("The parts are " + PARTS);
-            System.exit(2);
-        }
+        List<String> parts = Targets.parts(args, "empty", "peers", "crash");
         Targets targets = new Targets();
         try {
             for (String part : parts) {
@@ -26,7 +20,11 @@ public final class KafkaBench {
                     targets.atMost("kinds of fault after 200 kills", misses.size(), 0);
                 } else {
                     try (KafkaServer server = KafkaServer.cluster(1, Map.of()).get(0)) {
-                        ThroughputRun.run(server, part.equals("slow"), targets);
+                        if (part.equals("empty")) {
+                            ThroughputRun.withEmptyHandler(server, targets);
+                        } else {
+                            ThroughputRun.besidePeers(server, targets);
+                        }
                     }
                 }
             }

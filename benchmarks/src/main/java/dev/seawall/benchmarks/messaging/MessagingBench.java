@@ -1,21 +1,16 @@
 package dev.seawall.benchmarks.messaging;
 
+import dev.seawall.benchmarks.Targets;
 import dev.seawall.testservers.RabbitServer;
 import java.util.List;
 
 /** Runs the named parts, or all of them, and exits with 0 only if each met its target. */
 public final class MessagingBench {
-    private static final List<String> PARTS = List.of("crash", "outage", "memory", "throughput");
-
     private MessagingBench() {}
 
     public static void main(String[] args) throws Exception {
-        List<String> parts = args.length == 0 ? PARTS : List.of(args);
-        if (!PARTS.containsAll(parts)) {
-            System.err.println("The parts are " + PARTS);
-            System.exit(2);
-        }
-        boolean allMet = true;
+        List<String> parts = Targets.parts(args, "crash", "outage", "memory", "throughput");
+        Targets targets = new Targets();
         try (RabbitServer rabbit = RabbitServer.start()) {
             for (String part : parts) {
                 System.out.println("== " + part);
@@ -23,15 +18,18 @@ public final class MessagingBench {
                     case "crash" -> CrashRun.run(rabbit, 10_000, 4);
                     case "outage" -> OutageRun.run(rabbit);
                     case "memory" -> MemoryRun.run(rabbit);
-                    default -> ThroughputRun.run(rabbit);
+                    default -> {
+                        ThroughputRun.run(rabbit, targets);
+                        yield List.of();
+                    }
                 };
-                System.out.println(misses.isEmpty() ? "met" : "MISSED: " + String.join("; ", misses));
-                allMet &= misses.isEmpty();
+                misses.forEach(System.out::println);
+                targets.atMost("Kinds of fault", misses.size(), 0);
             }
         } catch (Exception e) {
             e.printStackTrace();
-            allMet = false;
+            System.exit(1);
         }
-        System.exit(allMet ? 0 : 1);
+        targets.exit();
     }
 }

@@ -4,6 +4,7 @@ import static java.time.Duration.ofSeconds;
 
 import dev.seawall.Guard;
 import dev.seawall.Hedge;
+import dev.seawall.benchmarks.Comparison;
 import dev.seawall.benchmarks.Targets;
 import dev.seawall.http.GuardedHttpClient;
 import java.net.InetAddress;
@@ -32,8 +33,7 @@ import org.eclipse.jetty.util.Callback;
 /** Each guarded client beside its bare one, on loopback: their throughput, and what hedging does to a slow tail. */
 public final class HttpBench {
     private static final int CALLERS = 4;
-    private static final int ROUNDS = Integer.getInteger("rounds", 40);
-    private static final int REQUESTS_PER_ROUND = 4000;
+    private static final String LARGE = "x".repeat(100_000);
     private static final int TAIL_REQUESTS = 4000;
 
     private final ExecutorService callers = Executors.newFixedThreadPool(CALLERS);
@@ -48,9 +48,13 @@ public final class HttpBench {
     public static void main(String[] args) throws Exception {
         HttpBench bench = new HttpBench();
         bench.startServer();
-        bench.throughput();
-        bench.hedging();
-        MonoBench.compare(bench.targets);
+        for (String part : Targets.parts(args, "clients", "grpc", "hedging")) {
+            switch (part) {
+                case "clients" -> bench.throughput();
+                case "grpc" -> GrpcCalls.compare(bench.targets);
+                default -> bench.hedging();
+            }
+        }
         bench.targets.exit();
     }
 
@@ -63,7 +67,8 @@ public final class HttpBench {
                 if (request.getHttpURI().getPath().equals("/tail")) {
                     Thread.sleep(random.nextDouble() < 0.02 ? 200 : 5);
                 }
-                Content.Sink.write(response, true, "ok", done);
+                Content.Sink.write(
+                        response, true, request.getHttpURI().getPath().equals("/large") ? LARGE : "ok", done);
                 return true;
             }
         });
@@ -72,31 +77,17 @@ public final class HttpBench {
 
     private void throughput() throws Exception {
         Guard guard = Guard.standard("bench").timeout(ofSeconds(10)).build();
-        for (HttpContender contender : HttpContender.all(bare, guard, server.getURI())) {
-            throughput(contender);
-        }
-    }
-
-    private void throughput(HttpContender contender) throws Exception {
-        List<Callable<String>> clients = List.of(contender.bare(), contender.guarded());
-        long[] nanos = new long[2];
-        // Short turns in alternating order, so that drift in the machine falls on both alike. The first half warms up.
-        for (int round = -ROUNDS; round < ROUNDS; round++) {
-            for (int turn = 0; turn < 2; turn++) {
-                int which = Math.floorMod(round + turn, 2);
-                long start = System.nanoTime();
-                load(clients.get(which), REQUESTS_PER_ROUND);
-                nanos[which] += round < 0 ? 0 : System.nanoTime() - start;
+        for (String size : List.of("small", "large")) {
+            for (HttpContender client :
+                    HttpContender.all(bare, guard, server.getURI().resolve("/" + size))) {
+                if (client.name().contains(System.getProperty("only", ""))) {
+                    targets.atLeast(
+                            client.name() + ", " + size + ", over bare",
+                            Comparison.ofCalls(CALLERS, client.guarded(), client.bare()),
+                            0.96);
+                }
             }
         }
-        double requests = 1e9 * ROUNDS * REQUESTS_PER_ROUND;
-        System.out.printf(
-                Locale.ROOT,
-                "%s, requests a second: bare %.0f, guarded %.0f%n",
-                contender.name(),
-                requests / nanos[0],
-                requests / nanos[1]);
-        targets.atLeast(contender.name() + ": guarded throughput over bare", (double) nanos[0] / nanos[1], 0.95);
     }
 
     private void hedging() throws Exception {

@@ -86,7 +86,7 @@ public final class OverheadBench {
         targets.atLeast(
                 "Blocking: times as fast as Resilience4j's three stages",
                 nanos("Blocking.resilience4jThreeStages") / nanos("Blocking.seawall"),
-                2);
+                2.2);
         targets.atLeast(
                 "Blocking: times as fast as the best peer with timeouts",
                 timesAsFastAsTheBestPeer("Blocking.", ""),
@@ -108,7 +108,17 @@ public final class OverheadBench {
         targets.atLeast(
                 "With metrics: times as fast as Resilience4j's three stages",
                 nanos("WithMetrics.resilience4jThreeStages") / nanos("WithMetrics.seawall"),
-                1.5);
+                2);
+        for (String completed : new String[] {" completed=true", " completed=false"}) {
+            targets.atLeast(
+                    "A Mono," + completed + ": times as fast as Resilience4j",
+                    nanos("MonoOperators.resilience4j" + completed) / nanos("MonoOperators.seawall" + completed),
+                    2);
+        }
+        targets.atLeast(
+                "A suspend function: times as fast as Resilience4j",
+                nanos("Suspending.resilience4j") / nanos("Suspending.seawall"),
+                2);
         targets.atMost("Through forKey: times a plain call", nanos("Keyed.seawall") / nanos("Blocking.seawall"), 2);
         targets.atMost("With replicas: nanoseconds more", nanos("Replicated.seawall") - nanos("Blocking.seawall"), 100);
         targets.atMost("Two million distinct keys: growth of the live heap, in kB", Keyed.heapGrowthUnderAFlood(), 100);

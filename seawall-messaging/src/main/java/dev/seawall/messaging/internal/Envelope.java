@@ -21,6 +21,16 @@ public record Envelope(
         this(id, key, destination, headers, body, null);
     }
 
+    /** A source that can work out the id of a message that has none. Most handlers never ask. */
+    public interface IdSource {
+        String id();
+    }
+
+    @Override
+    public @Nullable String id() {
+        return id == null && source instanceof IdSource known ? known.id() : id;
+    }
+
     /** Returns a copy that carries these {@link HistoryHeaders} in place of its own. */
     public Envelope marked(Map<String, String> marks) {
         Map<String, String> next = new LinkedHashMap<>(headers);

@@ -237,12 +237,13 @@ public final class ConsumerLoop {
         }
     }
 
-    private void work(DeliveryScheduler.Turn turn) {
+    private boolean work(DeliveryScheduler.Turn turn) {
         Delivery delivery = turn.delivery();
+        boolean succeeded = false;
         try {
             if (delivery.begin()) {
                 try {
-                    handleOrSettle(turn);
+                    succeeded = handleOrSettle(turn);
                 } finally {
                     delivery.end();
                 }
@@ -253,12 +254,13 @@ public final class ConsumerLoop {
             }
         }
         Thread.interrupted(); // one that was meant for this message must not reach the next
-        if (suspect.compareAndSet(delivery, null)) {
+        if (suspect.get() != null && suspect.compareAndSet(delivery, null)) {
             LockSupport.unpark(thread);
         }
+        return succeeded;
     }
 
-    private void handleOrSettle(DeliveryScheduler.Turn turn) throws InterruptedException {
+    private boolean handleOrSettle(DeliveryScheduler.Turn turn) throws InterruptedException {
         Delivery delivery = turn.delivery();
         long expiresAt = HistoryHeaders.expiresAt(delivery.envelope());
         String hopeless = expiresAt != Nanos.NEVER && expiresAt < System.currentTimeMillis()
@@ -270,12 +272,12 @@ public final class ConsumerLoop {
             Duration longest = FailureDisposition.deferral(settings, Integer.MAX_VALUE);
             dispositions.settle(delivery, FailureDisposition.unchanged(delivery, longest));
         } else {
-            handle(delivery);
+            return handle(delivery, turn.start());
         }
+        return false;
     }
 
-    private void handle(Delivery delivery) throws InterruptedException {
-        long start = time.nanoTime();
+    private boolean handle(Delivery delivery, long start) throws InterruptedException {
         counts.running.incrementAndGet();
         ConsumerSettings.Thrown failure;
         try {
@@ -286,11 +288,12 @@ public final class ConsumerLoop {
         Thread.interrupted(); // a flag that the handler left must not fail the settling, or the next message
         if (failure == null) {
             delivery.acknowledge();
-            scheduler.succeeded();
+
             counts.handled.increment();
         } else if (!abandoned) { // a handling that the drain cut short costs no attempt
             failed(delivery, HandlingFailure.of(settings, failure, time.nanoTime() - start));
         }
+        return failure == null;
     }
 
     private void failed(Delivery delivery, HandlingFailure failure) throws InterruptedException {

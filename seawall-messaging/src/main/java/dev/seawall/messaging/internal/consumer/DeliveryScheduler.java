@@ -14,7 +14,6 @@ import java.util.Deque;
 import java.util.Iterator;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
-import java.util.function.Consumer;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -27,7 +26,7 @@ final class DeliveryScheduler {
 
     private final TimeSource time;
     private final long attemptTimeout;
-    private final Consumer<Turn> work;
+    private final Predicate<Turn> work;
     private final ExecutorService threads;
 
     @GuardedBy("this")
@@ -81,12 +80,14 @@ final class DeliveryScheduler {
     record History(long sinceSuccess, long outagesSinceSuccess) {}
 
     /** A delivery for a worker to handle, or to put off unhandled. */
-    record Turn(Delivery delivery, boolean isPutOff) {}
+    record Turn(Delivery delivery, boolean isPutOff, long start) {}
 
-    DeliveryScheduler(ConsumerSettings settings, Consumer<Turn> work) {
+    /** {@code work} returns whether the handler has succeeded. */
+    DeliveryScheduler(ConsumerSettings settings, Predicate<Turn> work) {
         this.time = settings.time();
         this.attemptTimeout = Nanos.of(settings.deadline().timeout());
         this.limit = settings.minConcurrency();
+        this.busySince = time.nanoTime();
         this.work = work;
         this.threads = Executors.newCachedThreadPool(
                 new Daemons("seawall-consumer-" + settings.name(), ClassLoaders.current()));
@@ -122,12 +123,6 @@ final class DeliveryScheduler {
     synchronized void limit(int concurrency) {
         limit = concurrency;
         startWorkers();
-    }
-
-    synchronized void succeeded() {
-        lastSuccess = time.nanoTime();
-        pacer.succeeded();
-        outagesSinceSuccess = 0;
     }
 
     synchronized void metOutage(@Nullable String key) {
@@ -167,8 +162,11 @@ final class DeliveryScheduler {
     }
 
     private synchronized void startWorkers() {
-        for (Turn next = take(); next != null; next = take()) {
-            Turn first = next;
+        while (!waiting.isEmpty() && busy < limit) {
+            Turn first = take(time.nanoTime());
+            if (first == null) {
+                return;
+            }
             try {
                 threads.execute(() -> workFrom(first));
             } catch (RuntimeException | OutOfMemoryError noThread) { // the next sample's limit() tries again
@@ -182,14 +180,21 @@ final class DeliveryScheduler {
     }
 
     private void workFrom(Turn first) {
-        for (Turn turn = first; turn != null; turn = afterFinishing(turn.delivery())) {
-            work.accept(turn);
+        for (Turn turn = first; turn != null; ) {
+            boolean succeeded = work.test(turn);
+            turn = afterFinishing(turn.delivery(), succeeded, time.nanoTime());
         }
     }
 
-    private synchronized @Nullable Turn afterFinishing(Delivery done) {
-        addBusy(-1, time.nanoTime());
+    private synchronized @Nullable Turn afterFinishing(Delivery done, boolean succeeded, long endedAt) {
+        long now = Math.max(endedAt, busySince); // the clock was read before the lock
+        addBusy(-1, now);
         finished++;
+        if (succeeded) {
+            lastSuccess = now;
+            pacer.succeeded();
+            outagesSinceSuccess = 0;
+        }
         if (done == isolated) {
             isolated = null;
             isolatedRuns = false;
@@ -197,13 +202,13 @@ final class DeliveryScheduler {
         if (stopped) {
             notifyAll();
         }
-        Turn next = take();
+        Turn next = take(now);
         startWorkers();
         return next;
     }
 
     @GuardedBy("this")
-    private @Nullable Turn take() {
+    private @Nullable Turn take(long now) {
         while (!waiting.isEmpty() && !waiting.element().isHeld()) {
             waiting.remove();
         }
@@ -211,7 +216,6 @@ final class DeliveryScheduler {
         if (stopped || next == null || busy >= limit) {
             return null;
         }
-        long now = time.nanoTime();
         // Both waits for isolation end with the attempt timeout, or a handler that ignores it would stop the queue.
         if (isolatedRuns && now < isolationEnds) {
             return null;
@@ -239,7 +243,7 @@ final class DeliveryScheduler {
             isolationEnds = Nanos.plus(now, attemptTimeout);
         }
         addBusy(1, now);
-        return new Turn(waiting.remove(), decision == OutagePacer.Decision.PUT_OFF);
+        return new Turn(waiting.remove(), decision == OutagePacer.Decision.PUT_OFF, now);
     }
 
     @GuardedBy("this")

@@ -1,7 +1,5 @@
 package dev.seawall.messaging.internal.outbox;
 
-import dev.seawall.TimeSource;
-import dev.seawall.internal.Waits;
 import org.jspecify.annotations.Nullable;
 
 /** Where one run of a relay sends its batches: to a broker, or to a handler, whose calls may outlast their batch. */
@@ -20,9 +18,7 @@ public interface BatchSender {
     }
 
     /** Waits for that long, or until there is a late call to take. */
-    default void pause(TimeSource time, long nanos) throws InterruptedException {
-        Waits.sleep(time, nanos);
-    }
+    default void awaitLate(long nanos) throws InterruptedException {}
 
     /** Waits a little for the calls that run, and interrupts the rest. */
     default void stop() {}

@@ -4,7 +4,6 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
-import dev.seawall.TimeSource;
 import dev.seawall.internal.Daemons;
 import dev.seawall.messaging.internal.Envelope;
 import dev.seawall.messaging.internal.PublishResult;
@@ -164,12 +163,8 @@ public final class HandlerSender implements BatchSender {
     }
 
     @Override
-    public void pause(TimeSource time, long nanos) throws InterruptedException {
-        if (hasLate()) {
-            var unused = !endedLate.isEmpty() || lateEnds.tryAcquire(nanos, NANOSECONDS);
-        } else {
-            BatchSender.super.pause(time, nanos);
-        }
+    public void awaitLate(long nanos) throws InterruptedException {
+        var unused = !endedLate.isEmpty() || lateEnds.tryAcquire(nanos, NANOSECONDS);
     }
 
     @Override
