@@ -51,6 +51,11 @@ abstract class GuardedObject<T extends Wrapper> extends JdbcProxy<T> {
         Step step = () -> forward(method, arguments);
         Object result =
                 session.connection.isReturned() && isTargetClosed() ? step.run() : route(method, arguments, step);
+        // Asking a value for an interface that it lacks is slow, and most results are a column's plain value.
+        Class<?> type = method.getReturnType();
+        if (result != null && !type.isInterface() && type != Object.class) {
+            return result;
+        }
         if (touchesLargeObject(method, result)) {
             session.handedOutLargeObject();
             if (result != null && keepsLargeObjectsOnServer() && !asksForDriversClass(arguments)) {

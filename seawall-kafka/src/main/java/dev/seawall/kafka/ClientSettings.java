@@ -22,6 +22,8 @@ import org.jspecify.annotations.Nullable;
 
 /** The properties of each of Kafka's clients: the user's own, over Seawall's defaults, under those that it depends on. */
 final class ClientSettings {
+    static final int POLL_RECORDS = 100;
+
     private static final long KAFKAS_POLL_INTERVAL_MS = 300_000;
     private static final long KAFKAS_SESSION_MS = 45_000;
     private static final int LARGEST_COPY = 64 << 20;
@@ -74,7 +76,7 @@ final class ClientSettings {
         consumer.putIfAbsent("isolation.level", "read_committed");
         consumer.putIfAbsent("allow.auto.create.topics", false);
         consumer.putIfAbsent("fetch.max.wait.ms", 100); // a resumed partition waits for the idle ones' fetch to end
-        consumer.putIfAbsent("max.poll.records", 100); // a poll can exceed the bound on memory by this many
+        consumer.putIfAbsent("max.poll.records", POLL_RECORDS); // a poll can exceed the bound on memory by this many
         consumer.putIfAbsent("fetch.max.bytes", 8 << 20); // a paused partition keeps its whole fetch alive
         producer.put("key.serializer", ByteArraySerializer.class);
         producer.put("value.serializer", ByteArraySerializer.class);

@@ -26,6 +26,10 @@ final class HeldRecord {
     final @Nullable String key;
     final long bytes;
 
+    // Copied, so that a worker's core need not fetch the client's record.
+    private final long offset;
+    final int epoch;
+
     /** The message, with the marks of its failures so far. */
     Envelope envelope;
 
@@ -33,6 +37,9 @@ final class HeldRecord {
 
     /** Its place in line among all partitions, from when it was read or came back from a backoff. */
     long sequence;
+
+    /** Whether it is in the line of {@link ReadyRecords}. */
+    boolean isInLine;
 
     /** Its index in {@link HandedOut}, or -1. */
     int handedOutAt = -1;
@@ -59,6 +66,8 @@ final class HeldRecord {
     HeldRecord(Partition partition, ConsumerRecord<byte[], byte[]> record, Envelope envelope) {
         this.partition = partition;
         this.record = record;
+        this.offset = record.offset();
+        this.epoch = record.leaderEpoch().orElse(-1);
         this.envelope = envelope;
         this.key = envelope.key();
         long size = OVERHEAD + envelope.body().length + 3L * Math.max(0, record.serializedKeySize());
@@ -69,6 +78,6 @@ final class HeldRecord {
     }
 
     long offset() {
-        return record.offset();
+        return offset;
     }
 }

@@ -158,7 +158,7 @@ final class Partition {
 
     void touch(HeldRecord record) {
         touchedEnd = Math.max(touchedEnd, record.offset() + 1);
-        touchedEpoch = Math.max(touchedEpoch, record.record.leaderEpoch().orElse(-1));
+        touchedEpoch = Math.max(touchedEpoch, record.epoch);
     }
 
     /** Forgets a finished record, and returns the next of its key. */
@@ -197,7 +197,7 @@ final class Partition {
         while (canShrinkTo(share)) {
             HeldRecord record = requireNonNull(last);
             position = record.offset();
-            epoch = record.record.leaderEpoch().orElse(-1);
+            epoch = record.epoch;
             remove(record);
             record.state = HeldRecord.State.FORGOTTEN;
             onForgotten.accept(record);
@@ -227,10 +227,7 @@ final class Partition {
         if (lostFrom != Long.MAX_VALUE) {
             return new Progress(Checkpoint.at(Math.min(lostFrom, firstUnfinished())), -1, isLeaving);
         }
-        return new Progress(
-                checkpoint(open, running),
-                first == null ? epoch : first.record.leaderEpoch().orElse(-1),
-                isLeaving);
+        return new Progress(checkpoint(open, running), first == null ? epoch : first.epoch, isLeaving);
     }
 
     private Checkpoint checkpoint(boolean open, NavigableSet<Long> running) {

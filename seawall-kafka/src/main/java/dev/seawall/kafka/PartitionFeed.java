@@ -33,6 +33,7 @@ final class PartitionFeed {
     /** Reading this many finished records again is cheaper than a seek, which throws away what was fetched. */
     private static final int WORTH_A_SEEK = 5000;
 
+    private static final long SLICE = MILLISECONDS.toNanos(200);
     private static final long WAIT_FOR_ROOM = MILLISECONDS.toNanos(10);
 
     private final KafkaConsumer<byte[], byte[]> consumer;
@@ -43,6 +44,7 @@ final class PartitionFeed {
     private final String group;
     private final Duration callTimeout;
     private final Set<TopicPartition> paused = new HashSet<>();
+    private long backlogSeenAt = System.nanoTime() - SLICE;
 
     PartitionFeed(
             KafkaConsumer<byte[], byte[]> consumer,
@@ -64,7 +66,7 @@ final class PartitionFeed {
     boolean adjust() throws IOException, InterruptedException {
         opener.openWhatItCan(paused);
         scheduler.makeRoom().forEach(partition -> consumer.seek(partition.name, partition.place()));
-        Set<TopicPartition> full = scheduler.full();
+        Set<TopicPartition> full = scheduler.full(putsReplaysOff());
         if (!full.equals(paused)) {
             paused.removeAll(full);
             consumer.resume(paused);
@@ -73,6 +75,15 @@ final class PartitionFeed {
             paused.addAll(full);
         }
         return !paused.isEmpty();
+    }
+
+    /**
+     * Before 4.1, the client fetches for the empty topic of replays while it has records of the others at hand. Their next fetch
+     * then waits for that one. So during a backlog, replays are read in only one slice of time out of ten.
+     */
+    private boolean putsReplaysOff() {
+        long now = System.nanoTime();
+        return now - backlogSeenAt < SLICE && Math.floorMod(now / SLICE, 10) != 0;
     }
 
     void forget(Collection<TopicPartition> partitions) {
@@ -88,6 +99,9 @@ final class PartitionFeed {
             take(last, polled.records(name));
         }
         if (last != null) {
+            if (polled.count() >= ClientSettings.POLL_RECORDS && !last.holdsReplays) {
+                backlogSeenAt = System.nanoTime();
+            }
             scheduler.awaitRoom(last, WAIT_FOR_ROOM);
         }
     }

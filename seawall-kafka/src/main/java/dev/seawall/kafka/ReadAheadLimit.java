@@ -33,7 +33,7 @@ final class ReadAheadLimit {
     }
 
     /** The partitions that hold enough for now. */
-    Set<TopicPartition> full(boolean handlersAreIdle) {
+    Set<TopicPartition> full(boolean handlersAreIdle, boolean withReplays) {
         long share = share();
         // Single records can exceed the shares. With nothing to let go of, idle handlers must still get the others'
         // records.
@@ -41,7 +41,7 @@ final class ReadAheadLimit {
                 isReached() && (!handlersAreIdle || partitions.stream().anyMatch(each -> each.canShrinkTo(share)));
         Set<TopicPartition> full = new HashSet<>();
         for (Partition each : partitions) {
-            if (!each.isHandedOver() && (all || isFull(each))) {
+            if (!each.isHandedOver() && (all || isFull(each) || (withReplays && each.holdsReplays))) {
                 full.add(each.name);
             }
         }

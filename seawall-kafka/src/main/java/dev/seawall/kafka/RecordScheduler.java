@@ -112,9 +112,7 @@ final class RecordScheduler {
         for (HeldRecord record : records) {
             record.sequence = read++;
             partition.add(record);
-            if (record.state == HeldRecord.State.READY) {
-                ready.add(record);
-            }
+            ready.addNew(record);
         }
         changed |= position != partition.position;
         partition.position = position;
@@ -149,8 +147,8 @@ final class RecordScheduler {
     }
 
     /** The partitions that hold enough for now. */
-    synchronized Set<TopicPartition> full() {
-        return limit.full(handlersAreIdle());
+    synchronized Set<TopicPartition> full(boolean withReplays) {
+        return limit.full(handlersAreIdle(), withReplays);
     }
 
     /** Returns the partitions that have let go of records, so that idle handlers can get those of others. */

@@ -99,7 +99,7 @@ class RecordSchedulerTest {
                 } else if (choice < 30) {
                     time.advance(ofMillis(300));
                     scheduler.makeRoom();
-                } else if (choice < 110 && next != null && scheduler.full().isEmpty()) {
+                } else if (choice < 110 && next != null && scheduler.full(false).isEmpty()) {
                     // Like a poll, it can bring more than fits, and some seeds' records are large enough for that.
                     int bytes = seed % 2 == 0 ? 0 : LARGE.length;
                     log.tailMap(next).entrySet().stream()
@@ -152,7 +152,7 @@ class RecordSchedulerTest {
     void largeRecordsFillAPartitionSoonerThanSmallOnes() {
         takeOver();
         int count = 0;
-        while (scheduler.full().isEmpty()) {
+        while (scheduler.full(false).isEmpty()) {
             read(count++, "a", 4 << 20);
         }
 

@@ -14,7 +14,7 @@ import org.springframework.boot.autoconfigure.kafka.KafkaAutoConfiguration;
 import org.springframework.context.support.GenericApplicationContext;
 import org.springframework.kafka.annotation.KafkaListener;
 
-/** One {@code @KafkaListener} of 10 ms on 4 partitions, in Spring's container and on Seawall's consumer. */
+/** One {@code @KafkaListener} on 4 partitions, in Spring's container and on Seawall's consumer. */
 final class Listeners {
     @ImportAutoConfiguration(KafkaAutoConfiguration.class)
     static class Billing {
@@ -45,18 +45,28 @@ final class Listeners {
             targets.atLeast(
                     "A listener of 10 ms, 200 at once, over Spring's container",
                     Comparison.of(
-                            1,
-                            5,
-                            () -> rate(server, topic, 60_000, "seawall.listeners.billing.concurrency=200"),
-                            () -> rate(server, topic, 1000, spring)),
+                            0,
+                            3,
+                            () -> rate(server, topic, 10, 60_000, "seawall.listeners.billing.concurrency=200"),
+                            () -> rate(server, topic, 10, 1000, spring)),
                     20);
+            String large = new Backlog(4, 1000, 100, 1_000_000).fill(server);
+            targets.atLeast(
+                    "An empty listener, over Spring's container",
+                    Comparison.of(
+                            1,
+                            3,
+                            () -> rate(server, large, 0, 1_000_000, "seawall.listeners.billing.concurrency=16"),
+                            () -> rate(server, large, 0, 1_000_000)),
+                    0.5);
         }
     }
 
-    private static double rate(KafkaServer server, String topic, int records, String... properties) throws Exception {
+    private static double rate(KafkaServer server, String topic, int millis, int records, String... properties)
+            throws Exception {
         return Rate.ofConsuming(
                 records,
-                () -> LockSupport.parkNanos(10_000_000),
+                millis == 0 ? () -> {} : () -> LockSupport.parkNanos(millis * 1_000_000L),
                 handler -> Applications.of(WebApplicationType.NONE, Billing.class)
                         .initializers(
                                 (GenericApplicationContext beans) -> beans.registerBean(Runnable.class, () -> handler))

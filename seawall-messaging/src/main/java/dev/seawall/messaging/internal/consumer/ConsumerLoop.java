@@ -30,7 +30,7 @@ public final class ConsumerLoop {
 
     private static final System.Logger LOG = Logs.named("dev.seawall");
     private static final long TICK = 500_000_000L;
-    private static final long QUICK_TICK = 100_000_000L;
+    private static final long QUICK_TICK = 20_000_000L;
     private static final Backoff RECONNECT = Backoff.forLoop(Duration.ofMillis(250), Duration.ofSeconds(4));
     private static final int TICKS_BETWEEN_MOVES = 4;
     private static final int MAX_STUCK = 1000;
@@ -114,7 +114,8 @@ public final class ConsumerLoop {
             if (now >= sampled + tick && !stopping) {
                 int readAhead = tuner.readAhead;
                 resize(current, now - sampled);
-                tick = tuner.readAhead > readAhead ? QUICK_TICK : TICK; // each step shows only the next one's worth
+                // Each step shows only the next one's worth, and the handlers wait for the broker until the last.
+                tick = tuner.readAhead > readAhead ? QUICK_TICK : Math.min(2 * tick, TICK);
                 sampled = now;
                 giveBack(Delivery::isOverdue, TICK);
                 if (ticks++ % TICKS_BETWEEN_MOVES == 0) {

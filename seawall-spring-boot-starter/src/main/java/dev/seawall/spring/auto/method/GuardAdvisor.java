@@ -15,6 +15,7 @@ import org.springframework.aop.Advisor;
 import org.springframework.aop.Pointcut;
 import org.springframework.aop.PointcutAdvisor;
 import org.springframework.aop.ProxyMethodInvocation;
+import org.springframework.aop.SpringProxy;
 import org.springframework.aop.framework.Advised;
 import org.springframework.aop.support.AopUtils;
 import org.springframework.aop.support.DefaultPointcutAdvisor;
@@ -57,6 +58,13 @@ final class GuardAdvisor implements PointcutAdvisor, Ordered {
 
     private GuardedMethod methodOf(MethodInvocation call) {
         Object target = requireNonNull(call.getThis());
+        // Only a target that is no proxy is sure to be known by its class.
+        GuardedMethod known = target instanceof SpringProxy
+                ? null
+                : methods.get(new MethodClassKey(call.getMethod(), target.getClass()));
+        if (known != null) {
+            return known;
+        }
         Class<?> type = AopUtils.getTargetClass(target);
         // A repository is a proxy itself, and only that has the annotated interface.
         return prepare(
