@@ -355,6 +355,12 @@
           <artifactId>spring-boot-starter-webclient</artifactId>
           <scope>test</scope>
         </dependency>
+        <!-- Beside Spring Data, Feign has no encoder without it. -->
+        <dependency>
+          <groupId>org.springframework.boot</groupId>
+          <artifactId>spring-boot-data-commons</artifactId>
+          <scope>test</scope>
+        </dependency>
       </dependencies>
     </profile>
   </profiles>

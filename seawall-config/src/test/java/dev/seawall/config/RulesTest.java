@@ -43,6 +43,12 @@ class RulesTest {
                 varying("path-exceeds-deadline", PATH, "[a, b, c]", "[a, [b, c]]", "a 1 s + b 2 s + c 500 ms = 3.5 s"),
                 varying("path-exceeds-deadline", PATH, "[a, [c, [a, b]]]", "[[c, [a, b]]]", "max(c 500 ms, a 1 s + b"),
                 varying(
+                        "no-default-timeout",
+                        "undeclared-ids: true\n%s" + one("timeout: 1s"),
+                        "",
+                        "defaults: {timeout: 1s}\n",
+                        "no guard and no time limit"),
+                varying(
                         "retries-do-not-fit",
                         one("timeout: %s, attempt-timeout: 200ms"),
                         "899ms",
@@ -130,7 +136,7 @@ class RulesTest {
         assertThat(review(trips)).singleElement().satisfies(finding -> {
             assertThat(finding.rule()).isEqualTo(rule);
             assertThat(finding.message()).contains(arithmetic);
-            assertThat(finding.isError()).isEqualTo(rule.matches("no-timeout|attempt-exceeds.*|path-.*"));
+            assertThat(finding.isError()).isEqualTo(rule.matches("no-(default-)?timeout|attempt-exceeds.*|path-.*"));
         });
         assertThat(review(nearMiss)).isEmpty();
     }

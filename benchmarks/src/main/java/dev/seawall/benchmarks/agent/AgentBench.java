@@ -2,6 +2,7 @@ package dev.seawall.benchmarks.agent;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.seawall.benchmarks.Comparison;
 import dev.seawall.benchmarks.Median;
 import dev.seawall.benchmarks.Targets;
 import java.io.BufferedReader;
@@ -10,7 +11,6 @@ import java.io.PrintStream;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Locale;
 
 /** Compares JVMs with the agent and without it, in turns. */
 public final class AgentBench {
@@ -47,7 +47,7 @@ public final class AgentBench {
         }
     }
 
-    public static void main(String[] arguments) throws IOException {
+    public static void main(String[] arguments) throws Exception {
         Targets targets = new Targets();
         double[] extraMillis = new double[STARTS];
         for (int i = 0; i < STARTS; i++) {
@@ -81,17 +81,12 @@ public final class AgentBench {
         }
     }
 
-    private static double shareOfBareRate() throws IOException {
+    private static double shareOfBareRate() throws Exception {
         try (Jvm bare = Jvm.start(false);
                 Jvm watched = Jvm.start(true)) {
-            double[] shares = new double[TURNS];
-            double bareRate = 0;
-            for (int turn = -TURNS; turn < TURNS; turn++) { // the first half warms up
-                bareRate = bare.ask("exchange");
-                shares[Math.max(0, turn)] = watched.ask("exchange") / bareRate;
-            }
-            System.out.printf(Locale.ROOT, "  %.1f%% of about %.0f a second%n", 100 * Median.of(shares), bareRate);
-            return Median.of(shares);
+            Comparison pair = Comparison.of(TURNS, TURNS, () -> watched.ask("exchange"), () -> bare.ask("exchange"));
+            System.out.println("  " + pair);
+            return pair.ratio();
         }
     }
 }

@@ -2,10 +2,10 @@ package dev.seawall.benchmarks.fleet;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.time.Duration.ofSeconds;
-import static java.util.concurrent.TimeUnit.SECONDS;
 
 import dev.seawall.Guard;
 import dev.seawall.benchmarks.ChildJvm;
+import dev.seawall.benchmarks.Comparison;
 import dev.seawall.benchmarks.Targets;
 import dev.seawall.redis.RedisFleet;
 import dev.seawall.testservers.RedisServer;
@@ -26,7 +26,7 @@ import java.util.stream.IntStream;
 
 /** Runs the named parts, or all of them, and exits with 0 only if each met its target. */
 public final class FleetBench {
-    private static final List<String> PARTS = List.of("even", "uneven", "hang", "speed");
+
     private static final List<Integer> EVEN = Collections.nCopies(8, 250);
     private static final List<Integer> UNEVEN = List.of(1500, 300, 100, 50, 20, 10, 10, 10);
     private static final long START_UP_MS = 15_000;
@@ -49,11 +49,7 @@ public final class FleetBench {
     private FleetBench() {}
 
     public static void main(String[] args) throws Exception {
-        List<String> parts = args.length == 0 ? PARTS : List.of(args);
-        if (!PARTS.containsAll(parts)) {
-            System.err.println("The parts are " + PARTS);
-            System.exit(2);
-        }
+        List<String> parts = Targets.parts(args, "even", "uneven", "hang", "speed");
         Targets targets = new Targets();
         double whole = FleetWorker.LIMIT * 10 / 100.0;
         for (String part : parts) {
@@ -137,7 +133,7 @@ public final class FleetBench {
     }
 
     /** One thread each, which is Bucket4j's best case: its compare-and-swap has nobody to lose to. */
-    private static void speed(RedisServer redis, int limit, Targets targets) {
+    private static void speed(RedisServer redis, int limit, Targets targets) throws Exception {
         try (RedisFleet fleet = RedisFleet.join(redis.url(), "bench");
                 RedisClient client = RedisClient.create(redis.url())) {
             Guard guard = Guard.builder("partner")
@@ -152,27 +148,10 @@ public final class FleetBench {
                             () -> BucketConfiguration.builder()
                                     .addLimit(each -> each.capacity(limit).refillGreedy(limit, ofSeconds(1)))
                                     .build());
-            double ours = 0;
-            double theirs = 0;
-            for (int round = 0; round < 3; round++) { // the last counts
-                ours = callsASecond(() -> guard.call(() -> true, refused -> false));
-                theirs = callsASecond(() -> bucket.tryConsume(1));
-            }
-            System.out.printf(
-                    Locale.ROOT,
-                    "a limit of %,d a second: Seawall decides %,.0f calls a second, Bucket4j %,.0f%n",
-                    limit,
-                    ours,
-                    theirs);
-            targets.atLeast("times Bucket4j", ours / theirs, 10);
+            targets.atLeast(
+                    "Calls decided under a limit of " + limit + ", over Bucket4j",
+                    Comparison.ofCalls(1, () -> guard.call(() -> true, refused -> false), () -> bucket.tryConsume(1)),
+                    10);
         }
-    }
-
-    private static double callsASecond(Runnable call) {
-        long calls = 0;
-        for (long until = System.nanoTime() + SECONDS.toNanos(2); System.nanoTime() < until; calls++) {
-            call.run();
-        }
-        return calls / 2.0;
     }
 }

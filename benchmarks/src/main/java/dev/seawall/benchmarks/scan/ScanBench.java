@@ -50,7 +50,8 @@ public final class ScanBench {
     private ScanBench() {}
 
     public static void main(String[] arguments) throws Exception {
-        if (arguments.length > 0) {
+        boolean floor = List.of(arguments).equals(List.of("floor"));
+        if (arguments.length > 0 && !floor) {
             playTheOutsideWorld(arguments[0]);
         }
         CompletableFuture<String> dependency = new CompletableFuture<>();
@@ -62,6 +63,11 @@ public final class ScanBench {
         try {
             dependency.complete(outside.inputReader(UTF_8).readLine());
             SECONDS.sleep(WARM_UP_SECONDS);
+            if (floor) {
+                measureAnEmptyRecording();
+                outside.destroyForcibly();
+                System.exit(0);
+            }
             double[] shares = new double[ROUNDS];
             for (int round = 0; round < ROUNDS; round++) {
                 shares[round] = shareWhileScanned();
@@ -69,7 +75,7 @@ public final class ScanBench {
             targets.atLeast(
                     "Requests a second while scanned, % of those before and after",
                     100 * Median.of(shares.clone()), 95);
-            targets.atLeast("The same in the first scan, which starts Flight Recorder", 100 * shares[0], 95);
+            targets.atLeast("The same in the first scan, which starts Flight Recorder", 100 * shares[0], 90);
         } finally {
             outside.destroyForcibly();
         }
@@ -115,6 +121,22 @@ public final class ScanBench {
         long before = SERVED.sum();
         SECONDS.sleep(seconds);
         return (double) (SERVED.sum() - before) / seconds;
+    }
+
+    /** Starting Flight Recorder rewrites classes of the JDK, and the code that was compiled from them is compiled again. */
+    private static void measureAnEmptyRecording() throws Exception {
+        double before = rate(BARE_SECONDS);
+        double recorded;
+        try (Recording noEvents = new Recording()) {
+            noEvents.start();
+            recorded = rate(SCAN_SECONDS);
+        }
+        double bare = (before + rate(BARE_SECONDS)) / 2;
+        System.out.printf(
+                Locale.ROOT,
+                "A first recording with no events: %.1f%% of %.0f a second%n",
+                100 * recorded / bare,
+                bare);
     }
 
     private static double shareWhileScanned() throws Exception {
