@@ -1,5 +1,7 @@
 package dev.seawall.benchmarks;
 
+import java.lang.management.CompilationMXBean;
+import java.lang.management.ManagementFactory;
 import java.util.Arrays;
 import java.util.Locale;
 import java.util.concurrent.Callable;
@@ -10,6 +12,8 @@ import java.util.concurrent.Callable;
  * @param ratio the median of the rounds' ratios, ours over theirs
  */
 public record Comparison(double ours, double theirs, double ratio, double lowerQuartile, double upperQuartile) {
+    private static final int LONGEST_WARM_UP_SECONDS = 60;
+    private static final int QUIET_COMPILER_MILLIS = 40;
     /** Each contender runs one turn, and returns its rate. */
     public static Comparison of(int warmUpRounds, int rounds, Callable<Double> ours, Callable<Double> theirs)
             throws Exception {
@@ -36,13 +40,19 @@ public record Comparison(double ours, double theirs, double ratio, double lowerQ
                 ratios[3 * rounds / 4]);
     }
 
-    /** Has that many threads repeat each contender's work, in turns of 100 ms. */
+    /** Has that many threads repeat each contender's work, in turns of 100 ms, once the compiler has stopped taking a core from them. */
     public static Comparison ofCalls(int threads, Callable<?> ours, Callable<?> theirs) throws Exception {
-        return of(
-                Integer.getInteger("warmUpRounds", 40),
-                Integer.getInteger("rounds", 41),
-                () -> Rate.of(threads, 100, ours),
-                () -> Rate.of(threads, 100, theirs));
+        Callable<Double> ourTurn = () -> Rate.of(threads, 100, ours);
+        Callable<Double> theirTurn = () -> Rate.of(threads, 100, theirs);
+        CompilationMXBean compiler = ManagementFactory.getCompilationMXBean();
+        for (int seconds = 0; seconds < LONGEST_WARM_UP_SECONDS; seconds += 2) {
+            long before = compiler.getTotalCompilationTime();
+            of(0, 10, ourTurn, theirTurn);
+            if (compiler.getTotalCompilationTime() - before < QUIET_COMPILER_MILLIS) {
+                break;
+            }
+        }
+        return of(0, Integer.getInteger("rounds", 41), ourTurn, theirTurn);
     }
 
     @Override

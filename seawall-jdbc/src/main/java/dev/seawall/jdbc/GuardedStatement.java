@@ -23,7 +23,7 @@ final class GuardedStatement extends GuardedObject<Statement> {
     GuardedStatement(BorrowSession session, Connection connection, Statement real, @Nullable String preparedSql) {
         super(session, real);
         this.connection = connection;
-        prepared = SqlEffect.of(preparedSql);
+        prepared = SqlEffect.ofPrepared(preparedSql);
         this.preparedSql = preparedSql;
         proxy = as(typeOf(real));
     }

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.seawall.jdbc.internal.SqlEffect;
 import java.util.Random;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -74,5 +75,15 @@ class SqlEffectTest {
             random.ints(random.nextInt(8), 0, pieces.length).forEach(piece -> sql.append(pieces[piece]));
             assertThat(SqlEffect.of(sql.toString()).mayWrite()).as("%s", sql).isTrue();
         }
+    }
+
+    @Test
+    void preparedTextsWithOneHashKeepTheirOwnEffects() {
+        String read = "select abs(1)";
+        String write = "select acT(1)";
+        assertThat(write).hasSameHashCodeAs(read);
+
+        assertThat(Stream.of(read, write, write, read).map(SqlEffect::ofPrepared))
+                .containsExactly(SqlEffect.READ, SqlEffect.WRITE, SqlEffect.WRITE, SqlEffect.READ);
     }
 }

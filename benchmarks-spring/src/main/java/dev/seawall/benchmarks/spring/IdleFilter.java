@@ -35,7 +35,7 @@ final class IdleFilter {
     private static void run(WebApplicationType type, String name, Targets targets) throws Exception {
         try (var bare = start(type);
                 var filtered = start(type, "seawall.default-deadline=3s")) {
-            Comparison.ofCalls(4, request(filtered), request(bare)); // Tomcat and Spring take long to compile
+
             targets.atLeast(
                     "An idle filter in " + name + ", over bare",
                     Comparison.ofCalls(4, request(filtered), request(bare)),

@@ -3,6 +3,7 @@ package dev.seawall.benchmarks.spring;
 import dev.seawall.benchmarks.Comparison;
 import dev.seawall.benchmarks.Targets;
 import dev.seawall.jdbc.IdempotencyKeys;
+import dev.seawall.servlet.IdempotencyFilter;
 import dev.seawall.testservers.PostgresServer;
 import dev.seawall.testservers.TestDatabase;
 import jakarta.persistence.Entity;
@@ -15,6 +16,7 @@ import java.net.Proxy;
 import java.net.URI;
 import java.util.UUID;
 import java.util.concurrent.Callable;
+import java.util.function.Consumer;
 import org.springframework.boot.WebApplicationType;
 import org.springframework.boot.autoconfigure.ImportAutoConfiguration;
 import org.springframework.boot.autoconfigure.domain.EntityScan;
@@ -22,6 +24,7 @@ import org.springframework.boot.autoconfigure.jdbc.DataSourceAutoConfiguration;
 import org.springframework.boot.autoconfigure.orm.jpa.HibernateJpaAutoConfiguration;
 import org.springframework.boot.autoconfigure.transaction.TransactionAutoConfiguration;
 import org.springframework.context.ConfigurableApplicationContext;
+import org.springframework.context.annotation.Bean;
 import org.springframework.transaction.annotation.Transactional;
 import org.springframework.web.bind.annotation.PostMapping;
 import org.springframework.web.bind.annotation.RequestBody;
@@ -33,6 +36,12 @@ final class Persistence {
     public static class Item {
         @Id
         public String id = UUID.randomUUID().toString();
+
+        public String name = "kettle";
+        public String currency = "EUR";
+        public long price;
+        public int stock;
+        public int version;
     }
 
     @RestController
@@ -46,6 +55,11 @@ final class Persistence {
         @PersistenceContext
         @SuppressWarnings("NullAway.Init")
         EntityManager entities;
+
+        @Bean
+        static Consumer<IdempotencyFilter.Builder> oneCaller() {
+            return filter -> filter.caller(request -> "shop");
+        }
 
         @Transactional(readOnly = true)
         public int read(int rows) {
@@ -68,7 +82,8 @@ final class Persistence {
     static void run(Targets targets) throws Exception {
         try (PostgresServer server = PostgresServer.start(true);
                 TestDatabase database = TestDatabase.on(server)) {
-            database.execute("CREATE TABLE item AS SELECT md5(n::text) AS id FROM generate_series(1, 1000) n");
+            database.execute("CREATE TABLE item AS SELECT md5(n::text) AS id, 'kettle' AS name, 'EUR' AS currency,"
+                    + " n::bigint AS price, n AS stock, 0 AS version FROM generate_series(1, 1000) n");
             IdempotencyKeys.create(database.pool).createSchema();
             try (var bare = start(database);
                     var guarded = start(

@@ -47,6 +47,13 @@ public enum SqlEffect {
             connection_id session_id pg_backend_pid last_insert_id sleep pg_sleep
             """);
 
+    private record Known(String sql, SqlEffect effect) {}
+
+    /** An ORM prepares the same long statements again and again. Threads may overwrite each other's entries. */
+    private static final @Nullable Known[] RECENTLY_PREPARED = new Known[1024];
+
+    private static final int LONGEST_KEPT = 8192;
+
     private static Set<String> words(String text) {
         return Set.of(text.strip().split("\\s+"));
     }
@@ -59,6 +66,20 @@ public enum SqlEffect {
     public SqlEffect and(SqlEffect next) {
         SqlEffect stronger = compareTo(next) >= 0 ? this : next;
         return stronger == WRITE ? STEPS : stronger;
+    }
+
+    /** Like {@link #of}, for a text that is likely to come again. */
+    public static SqlEffect ofPrepared(@Nullable String sql) {
+        if (sql == null || sql.length() > LONGEST_KEPT) {
+            return of(sql);
+        }
+        int place = Math.floorMod(sql.hashCode(), RECENTLY_PREPARED.length);
+        Known known = RECENTLY_PREPARED[place];
+        if (known == null || !known.sql.equals(sql)) {
+            known = new Known(sql, of(sql));
+            RECENTLY_PREPARED[place] = known;
+        }
+        return known.effect;
     }
 
     public static SqlEffect of(@Nullable String sql) {

@@ -97,7 +97,7 @@ public final class WorkConnection extends JdbcProxy<Connection> implements AutoC
             uncommitted.setSavepoint(result);
         } else if (name.startsWith("prepare") && result instanceof Statement statement) {
             Watched prepared = new Watched(statement, typeOf(statement), null);
-            prepared.writes = mayWrite(arguments);
+            prepared.writes = SqlEffect.ofPrepared((String) arguments[0]).mayWrite();
             return prepared.proxy;
         }
         return watched(result, method, null);
