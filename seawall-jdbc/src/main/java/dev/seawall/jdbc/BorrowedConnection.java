@@ -63,7 +63,7 @@ final class BorrowedConnection {
     /** Spring's lazy proxy borrows at its first statement, and picks the pool then. Asking it anything would too. */
     boolean isYetToBorrow() {
         return driver == null
-                && Proxy.isProxyClass(pooled.getClass())
+                && pooled instanceof Proxy
                 && String.valueOf(pooled).startsWith("Lazy Connection proxy");
     }
 

@@ -1,6 +1,12 @@
 package dev.seawall.benchmarks.spring;
 
 import dev.seawall.spring.auto.SeawallAutoConfiguration;
+import java.io.IOException;
+import java.io.InputStream;
+import java.net.Proxy;
+import java.net.URI;
+import java.net.URL;
+import java.util.concurrent.Callable;
 import org.springframework.boot.WebApplicationType;
 import org.springframework.boot.autoconfigure.ImportAutoConfiguration;
 import org.springframework.boot.autoconfigure.aop.AopAutoConfiguration;
@@ -61,5 +67,14 @@ public final class Applications {
 
     public static int portOf(ConfigurableApplicationContext application) {
         return application.getEnvironment().getRequiredProperty("local.server.port", Integer.class);
+    }
+
+    static Callable<byte[]> get(ConfigurableApplicationContext application, String path) throws IOException {
+        URL url = URI.create("http://127.0.0.1:" + portOf(application) + path).toURL();
+        return () -> {
+            try (InputStream body = url.openConnection(Proxy.NO_PROXY).getInputStream()) {
+                return body.readAllBytes();
+            }
+        };
     }
 }

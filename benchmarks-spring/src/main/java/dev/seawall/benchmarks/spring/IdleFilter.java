@@ -2,12 +2,6 @@ package dev.seawall.benchmarks.spring;
 
 import dev.seawall.benchmarks.Comparison;
 import dev.seawall.benchmarks.Targets;
-import java.io.IOException;
-import java.io.InputStream;
-import java.net.Proxy;
-import java.net.URI;
-import java.net.URL;
-import java.util.concurrent.Callable;
 import org.springframework.boot.WebApplicationType;
 import org.springframework.boot.web.embedded.netty.NettyReactiveWebServerFactory;
 import org.springframework.context.ConfigurableApplicationContext;
@@ -38,7 +32,8 @@ final class IdleFilter {
 
             targets.atLeast(
                     "An idle filter in " + name + ", over bare",
-                    Comparison.ofCalls(4, request(filtered), request(bare)),
+                    Comparison.ofCalls(
+                            4, Applications.get(filtered, "/orders/4711"), Applications.get(bare, "/orders/4711")),
                     0.97);
         }
     }
@@ -53,15 +48,5 @@ final class IdleFilter {
                 })
                 .properties(properties)
                 .run();
-    }
-
-    private static Callable<byte[]> request(ConfigurableApplicationContext application) throws IOException {
-        URL url = URI.create("http://127.0.0.1:" + Applications.portOf(application) + "/orders/4711")
-                .toURL();
-        return () -> {
-            try (InputStream body = url.openConnection(Proxy.NO_PROXY).getInputStream()) {
-                return body.readAllBytes();
-            }
-        };
     }
 }

@@ -26,6 +26,8 @@ import org.springframework.boot.autoconfigure.transaction.TransactionAutoConfigu
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.transaction.annotation.Transactional;
+import org.springframework.web.bind.annotation.GetMapping;
+import org.springframework.web.bind.annotation.PathVariable;
 import org.springframework.web.bind.annotation.PostMapping;
 import org.springframework.web.bind.annotation.RequestBody;
 import org.springframework.web.bind.annotation.RestController;
@@ -62,11 +64,13 @@ final class Persistence {
         }
 
         @Transactional(readOnly = true)
-        public int read(int rows) {
-            return entities.createQuery("FROM Item", Item.class)
-                    .setMaxResults(rows)
-                    .getResultList()
-                    .size();
+        @GetMapping("/items/{rows}")
+        public String read(@PathVariable("rows") int rows) {
+            return "Rows: "
+                    + entities.createQuery("FROM Item", Item.class)
+                            .setMaxResults(rows)
+                            .getResultList()
+                            .size();
         }
 
         @Transactional
@@ -97,6 +101,13 @@ final class Persistence {
                     targets.atLeast(
                             "JPA reads " + rows + " rows, over bare",
                             Comparison.ofCalls(4, () -> ours.read(rows), () -> theirs.read(rows)),
+                            0.95);
+                    targets.atLeast(
+                            "The same for a request, over bare",
+                            Comparison.ofCalls(
+                                    4,
+                                    Applications.get(guarded, "/items/" + rows),
+                                    Applications.get(bare, "/items/" + rows)),
                             0.95);
                 }
                 // The filter commits a claim before the handler and the response after it, so a third is its floor.

@@ -4,6 +4,8 @@ import dev.seawall.CallContext;
 import dev.seawall.CallTimeoutException;
 import dev.seawall.GuardException;
 import dev.seawall.Registration;
+import dev.seawall.TimeSource;
+import dev.seawall.internal.Nanos;
 import dev.seawall.reactor.ReactorCallContext;
 import dev.seawall.spi.http.HeaderNames;
 import dev.seawall.spi.server.AdmissionRules;
@@ -96,8 +98,7 @@ final class AdmissionWebFilter implements WebFilter, Ordered {
                 .contextWrite(ReactorCallContext.of(context));
         return context.remaining()
                 .map(left -> handled.timeout(
-                        Mono.delay(left.plus(TIME_FOR_A_FALLBACK))
-                                .flatMap(late -> context.isExpired() ? Mono.just(late) : Mono.never()),
+                        whenExpired(context, left.plus(TIME_FOR_A_FALLBACK)),
                         Mono.error(
                                 () -> new CallTimeoutException("request", CallTimeoutException.DEADLINE, left, null))))
                 .orElse(handled)
@@ -108,6 +109,19 @@ final class AdmissionWebFilter implements WebFilter, Ordered {
                     incoming.finish();
                     return refusal == null || response.isCommitted() ? Mono.error(thrown) : answer(refusal, response);
                 });
+    }
+
+    /** Reactor's own scheduler would wake one of its threads for each request. */
+    private static Mono<Boolean> whenExpired(CallContext context, Duration after) {
+        TimeSource time = TimeSource.system();
+        return Mono.create(sink -> {
+            Registration timer = time.runAt(Nanos.plus(time.nanoTime(), Nanos.of(after)), () -> {
+                if (context.isExpired()) {
+                    sink.success(true);
+                }
+            });
+            sink.onDispose(timer::close);
+        });
     }
 
     /** A handler that runs before the first switch of threads can then ask {@code CallContext.current()} too. */
