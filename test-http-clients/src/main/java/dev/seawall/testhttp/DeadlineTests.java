@@ -18,6 +18,7 @@ import dev.seawall.Guard;
 import dev.seawall.Outcome;
 import dev.seawall.Registration;
 import dev.seawall.internal.Causes;
+import dev.seawall.spi.StreamAttempt;
 import dev.seawall.spi.http.HttpGuard;
 import dev.seawall.test.FaultProxy;
 import dev.seawall.testhttp.ScriptedServer.Reply;
@@ -30,6 +31,7 @@ import java.net.ServerSocket;
 import java.net.Socket;
 import java.net.SocketTimeoutException;
 import java.net.URI;
+import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
@@ -162,7 +164,7 @@ public abstract class DeadlineTests extends RetryTests {
         assertThat(bulkhead.inUse()).isEqualTo(1);
         time.advance(timeout.minusMillis(1));
         assertThat(response.body().read()).isPositive(); // so the reader is keeping up
-        Future<?> reading = callers.submit(response::text);
+        Future<?> reading = startReading(response);
         Thread.sleep(20);
         assertThat(reading).isNotDone();
         time.advance(ofMillis(1));
@@ -254,7 +256,7 @@ public abstract class DeadlineTests extends RetryTests {
         assertThat(response.body().readNBytes(new byte[5], 0, 5)).isEqualTo(5);
         time.advance(ofMinutes(9));
         assertThat(bulkhead.inUse()).isEqualTo(1);
-        Future<?> reading = callers.submit(response::text);
+        Future<?> reading = startReading(response);
         time.advance(ofMinutes(21));
         assertTimedOut(reading);
         assertThat(lastHeader("Seawall-Timeout-Ms")).isNull();
@@ -294,5 +296,21 @@ public abstract class DeadlineTests extends RetryTests {
         reading.await();
         time.advance(ofMinutes(1));
         assertThatThrownBy(() -> outcome(call)).isInstanceOf(CallTimeoutException.class);
+    }
+
+    /** A stream blames a timeout on its reader, unless that has asked for more and the last item's delivery has ended. */
+    private Future<?> startReading(TestResponse response) {
+        CompletableFuture<Thread> reader = new CompletableFuture<>();
+        Future<?> reading = callers.submit(() -> {
+            reader.complete(Thread.currentThread());
+            return response.text();
+        });
+        if (has(ClientFeature.BODY_IS_A_STREAM)) {
+            eventually(() -> reader.join().getState() == Thread.State.WAITING
+                    && Thread.getAllStackTraces().values().stream()
+                            .flatMap(Arrays::stream)
+                            .noneMatch(frame -> frame.getClassName().equals(StreamAttempt.class.getName())));
+        }
+        return reading;
     }
 }
