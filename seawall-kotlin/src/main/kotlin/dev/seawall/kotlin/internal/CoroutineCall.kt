@@ -27,6 +27,7 @@ internal class CoroutineCall<T>(idleTimeout: Duration?, private val body: suspen
     suspend fun read(guard: Guard, operation: Operation<T>?, fallbackWork: Recovery<T>?, consume: suspend (T) -> Unit) {
         coroutineScope {
             scope = this
+            var isReadToItsEnd = false
             try {
                 start(guard, operation ?: Operation.builder<T>().build(), fallbackWork)
                 for (item in items) {
@@ -35,9 +36,10 @@ internal class CoroutineCall<T>(idleTimeout: Duration?, private val body: suspen
                     consuming = false
                     dealtWith.trySend(Unit)
                 }
+                isReadToItsEnd = true
             } finally {
                 this@CoroutineCall.cancel()
-                items.cancel()
+                if (!isReadToItsEnd) items.cancel() // which makes an exception, and so costs more than all the rest
             }
         }
         // Thrown out here, since a scope may replace an exception with a copy that has a longer stack trace.
