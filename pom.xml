@@ -5,7 +5,7 @@
 
   <groupId>dev.seawall</groupId>
   <artifactId>seawall-parent</artifactId>
-  <version>0.2.0</version>
+  <version>0.3.0</version>
   <packaging>pom</packaging>
   <description>Keeps a JVM service responsive when a dependency turns slow or load passes capacity.</description>
 

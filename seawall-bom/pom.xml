@@ -6,7 +6,7 @@
   <!-- It has no parent, so that importing it manages the versions of Seawall's artifacts and of nothing else. -->
   <groupId>dev.seawall</groupId>
   <artifactId>seawall-bom</artifactId>
-  <version>0.2.0</version>
+  <version>0.3.0</version>
   <packaging>pom</packaging>
   <description>The versions of Seawall's artifacts.</description>
 
