@@ -15,6 +15,17 @@ import java.util.function.Consumer;
  *
  * <p>The standard breaker shuts out only what does nothing but fail: one route, or the whole dependency. A breaker that is
  * given a ratio, a window, a count of calls or a slow-call limit goes by those numbers, for the whole dependency.
+ *
+ * <p>A trial is an ordinary call that is let through after a break. Other calls are refused while it runs.
+ *
+ * <ul>
+ *   <li>If the trial is cancelled, or ends with an ignored exception, the breaker takes the next call as its trial.
+ *   <li>If the trial is cancelled after another call was refused, as on a page that needs several calls at once, the
+ *       breaker allows one more trial at a time, until the whole page gets through.
+ *   <li>If the trial makes a second call through the same breaker, such as borrowing a connection, the breaker lets
+ *       that through too. On a thread with no {@code CallContext}, a plain second call is refused once, and gets
+ *       through with the next trial.
+ * </ul>
  */
 public final class CircuitBreaker {
     /** The three states of a breaker. */

@@ -44,6 +44,13 @@ import org.jspecify.annotations.Nullable;
  * <p>A call ends with the work's result, with the work's own exception as the same instance, with a
  * {@link GuardException}, or with a {@link java.util.concurrent.CancellationException} if the caller gave up. A blocking
  * call made from inside a call of the same guard joins it: it takes no second permit and is counted once.
+ *
+ * <p>The guard's interrupt never outlives the call. One from outside, such as a shutdown's, is kept if it comes before
+ * the timeout or after the call. A thread has only one interrupt flag, so one that comes between the two is cleared
+ * with the guard's own. A loop that must stop should therefore read a flag of its own as well.
+ *
+ * <p>Nothing that your code does can delay another call's timeout. A fallback, listener or hook that follows a timeout
+ * gets a thread of its own if it blocks, and Seawall warns from 1,024 such threads on.
  */
 public final class Guard {
     static {

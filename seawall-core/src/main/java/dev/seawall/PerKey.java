@@ -10,6 +10,11 @@ import dev.seawall.internal.call.KeySettings;
  * <pre>{@code
  * builder.perKey(PerKey.upTo(10_000).breaker().rateLimit())
  * }</pre>
+ *
+ * <p>An idle key is forgotten only when that changes nothing for its next call. That takes a minute without calls, or
+ * longer while its rate limit or breaker still counts one, or one may still be running (an hour at most). A breaker
+ * that is not closed, or has a failure among its {@code last-calls}, keeps its key for an hour more. A forced one keeps
+ * it for good.
  */
 public final class PerKey {
     private static final int MOST_KEYS = 1_000_000;

@@ -15,6 +15,14 @@ import java.util.stream.Stream;
  *
  * <p>An address is a scheme, a host and a port, such as {@code http://10.0.0.1:8080}. Each method throws {@link
  * IllegalArgumentException} for any other, and for an empty list. This class is immutable.
+ *
+ * <p>A list may have 10,000. DNS and a supplier are asked every 5 s while there are calls, and the JVM may cache DNS
+ * for longer. What is known of a replica outlasts a change of the list.
+ *
+ * <p>The guard draws two replicas and takes the better: the one with fewer calls in flight, unless it has been failing
+ * or is over three times as slow. A new or returning replica reaches its full share over 5 s. An ejected replica gets a
+ * call now and then. One that refuses connections gets it every second, and any other after 3, 9, 27 and then every 30
+ * s.
  */
 public final class Replicas {
     final ReplicaSource source;

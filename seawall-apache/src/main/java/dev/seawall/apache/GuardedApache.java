@@ -16,6 +16,9 @@ import org.jspecify.annotations.Nullable;
  * <p>The deadline covers the wait for the pool, and the response body. A timeout is a
  * {@link java.net.SocketTimeoutException} and a refusal an {@link java.io.IOException}, each with the guard's exception as
  * its cause.
+ *
+ * <p>{@code abort()} on the request ends the call wherever it is waiting. Closing a response reads the rest of its
+ * body, as always with this client, but only until the deadline.
  */
 public final class GuardedApache {
     private GuardedApache() {}

@@ -30,6 +30,21 @@ import org.jspecify.annotations.Nullable;
  * <p>A shed call gets {@code UNAVAILABLE}, and one that is out of time {@code DEADLINE_EXCEEDED}. So does a call whose
  * handler throws a {@link dev.seawall.GuardException} or passes one to {@code onError}, wrapped or not. When a client goes,
  * the guarded calls of its request are cancelled. The standard health and reflection services pass untouched.
+ *
+ * <p>The server takes a tenth of a trusted caller's deadline off, or 50 ms if that is less, so that its own guards give
+ * up first and its status still reaches the caller.
+ *
+ * <p>A call holds its place until it is closed or its stream has begun, and for a minute at most unless its handler is
+ * holding a thread. A call that a full executor has dropped gives its place back within about 3 s.
+ *
+ * <p>A call that waits for a place holds no thread, so the interceptor is safe with {@code directExecutor()}. When the
+ * place comes, the interceptors that you have added before this one and the handler's {@code startCall} run on one of
+ * Seawall's threads, with gRPC's {@code Context}. For a method that takes a stream of requests, that includes the
+ * method that returns its observer. Messages, and so all unary handlers, run on the server's executor as usual.
+ *
+ * <p>The descriptions of those statuses are fixed texts, which name no guard. A status that the handler has chosen
+ * itself stays as it is. Any other exception is left to gRPC and your interceptors; {@code seawall-retry: no} then goes
+ * in the response's headers.
  */
 public final class AdmissionInterceptor implements ServerInterceptor {
     private static final Set<String> PROBES = Set.of(

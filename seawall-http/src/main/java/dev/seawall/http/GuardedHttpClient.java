@@ -31,6 +31,19 @@ import org.jspecify.annotations.Nullable;
  * they are retried only where that is safe, and when attempts run out the last response is returned. A timeout is an
  * {@link java.net.http.HttpTimeoutException} and a refusal an {@link IOException}, each with the guard's exception as its
  * cause. WebSockets are not guarded.
+ *
+ * <p>For a framework that calls {@code sendAsync} only to wait for it, {@code withBlockingSendAsync()} keeps the call
+ * on its thread, so that it joins a running call of the same guard.
+ *
+ * <ul>
+ *   <li>Your body handler never sees a response that is discarded for a retry. Once it has been given a body, the call
+ *       is repeated only if the handler is {@code ofString}, {@code ofByteArray} or {@code discarding}, so no file or
+ *       subscriber gets two.
+ *   <li>A POST that could not connect is retried only if the client follows no redirects. Otherwise the connection that
+ *       failed may have been the second.
+ *   <li>The JDK itself sends a GET once more if its connection is dropped. The guard sees that as one attempt.
+ *   <li>{@code close()} and the other lifecycle methods reach the wrapped client from Java 21 on. Java 17 has none.
+ * </ul>
  */
 @SuppressWarnings("MissingOverride") // the lifecycle methods override nothing until Java 21
 public final class GuardedHttpClient extends HttpClient {

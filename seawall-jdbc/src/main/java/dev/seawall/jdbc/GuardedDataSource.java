@@ -28,6 +28,45 @@ import org.jspecify.annotations.Nullable;
  * <p>A connection holds one of the guard's permits until it is closed. Statements are never retried: see {@link
  * Transactions}. The data source is asked on the caller's thread, so it may route by that thread. Starting a pool
  * is bounded by the deadline, and not by the guard's timeout.
+ *
+ * <p>A pool that is starting gets 60 s in place of a shorter timeout, within the request's deadline. Unless it is a
+ * HikariCP, the first borrow counts as the start. A pool behind a router that starts later can cost the breaker one
+ * timeout, and the borrow is then made again.
+ *
+ * <p>It differs from the data source that it wraps in these ways:
+ *
+ * <ul>
+ *   <li>With autocommit off, closing a connection rolls back all that it has not committed, even what was written
+ *       through {@code unwrap}.
+ *   <li>Closing it from another thread returns at once, and cancels a running query on every database. A running commit
+ *       finishes.
+ *   <li>{@code close} does not throw. A connection that cannot be reset is discarded.
+ *   <li>{@code isValid(-1)} and {@code abort(null)} throw {@code SQLException}, as JDBC says, even where the driver
+ *       lets them pass.
+ *   <li>Its objects have only JDBC's interfaces. Use {@code unwrap}, not a cast, to reach the driver's own. What you do
+ *       with those is not timed.
+ * </ul>
+ *
+ * <ul>
+ *   <li><b>PostgreSQL.</b> The catalogue queries behind {@code ResultSetMetaData} are not timed.
+ *   <li><b>H2.</b> It cannot cancel a wait for a lock, so keep its {@code LOCK_TIMEOUT} short.
+ *   <li><b>MariaDB.</b> Seawall closes the socket to end a write that a dead network blocks. This driver hides its
+ *       socket on the module path and in its failover modes. Seawall then logs a warning, and the write lasts up to the
+ *       driver's {@code connectTimeout}.
+ *   <li><b>Any other driver.</b> It gets {@code Statement.cancel} and {@code Connection.abort}, and its large objects
+ *       are not timed. None has been tested.
+ * </ul>
+ *
+ * <p>Corrupt data is an outage too. A trigger's exception is none, and nor is PostgreSQL's {@code XX000} or
+ * {@code 08P01} unless it is fatal. The breaker ignores a refused write on a connection that you made read-only
+ * yourself.
+ *
+ * <ul>
+ *   <li>A read is a query that uses only SQL's common built-in functions; {@code SET LOCAL}, {@code SET SESSION},
+ *       {@code SET TRANSACTION}; savepoints.
+ *   <li>A write is any other statement; a query with another function, a sequence, {@code INTO}, {@code FOR UPDATE} or
+ *       a change inside it; any use of {@code unwrap}; a large object in a transaction.
+ * </ul>
  */
 public final class GuardedDataSource implements DataSource {
     private final DataSource pool;

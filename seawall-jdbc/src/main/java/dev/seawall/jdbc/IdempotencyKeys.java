@@ -12,6 +12,13 @@ import javax.sql.DataSource;
 /**
  * Makes a request take effect once, however often its caller sends it. A key belongs to one caller, so nobody can read
  * another's answer. Immutable and safe to share.
+ *
+ * <p>{@code seawall_idempotency} has a row for each caller and key. {@code fingerprint} is the payload's SHA-256.
+ * {@code answer} is null while in progress.
+ *
+ * <p>The filter's {@code answer} is written as by {@code DataOutputStream}: a byte for its format (1), a short for the
+ * status, a boolean for whether the container writes an error page, an int for the count of headers, each name and
+ * value as UTF, and then the body.
  */
 public final class IdempotencyKeys {
     private static final int MOST_ANSWER_BYTES = 1 << 20;

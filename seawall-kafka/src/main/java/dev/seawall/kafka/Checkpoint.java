@@ -15,6 +15,28 @@ import org.jspecify.annotations.Nullable;
  * A group's progress in one partition. The offset is committed as any consumer's is, and the rest as its metadata, which
  * is a stored format. Losing any of the metadata can only cause repeats.
  *
+ * <p>The metadata looks like {@code seawall1 at=1042 open epoch=4 attempts2=0 unfinished=0,7,3 end=950}, with these
+ * fields:
+ *
+ * <ul>
+ *   <li>{@code at}: The offset that this was written for. If a tool has moved the offset, the rest is ignored.
+ *   <li>{@code end}, {@code unfinished}: Every record before {@code end} is finished, apart from those listed.
+ *   <li>{@code epoch}: Their highest leader epoch. A record with a higher one has replaced one that Kafka lost, and is
+ *       handled.
+ *   <li>{@code attemptsN}, {@code crashesN}: The records that have failed N times, or were running in N crashes.
+ *   <li>{@code open}: The writer was still at work, so a reader knows that it crashed.
+ *   <li>{@code watch}, {@code running}: After a crash: up to where records are listed before they start, and those
+ *       listed.
+ *   <li>{@code by}: The process that wrote it, which knows that it has not crashed if it reads that again.
+ *   <li>{@code log}: A hash of the cluster's id, and the topic's id. An offset for an earlier topic of that name in
+ *       that cluster is not used.
+ *   <li>{@code leaving}: The writer has lost the partition, but its handlers still run. The next owner waits until this
+ *       is gone, or has not changed for 15 s.
+ * </ul>
+ *
+ * <p>Each offset is a distance, from the one before it in a list, and otherwise from {@code at}. What does not fit into
+ * Kafka's 4 kB is left out, which can only cause repeats.
+ *
  * @param offset the first unfinished record
  * @param end every record before it is finished, unless it is in {@code unfinished}
  * @param epoch the highest leader epoch of the records before {@code end}, or -1

@@ -14,6 +14,38 @@ import org.apache.kafka.clients.consumer.ConsumerRecord;
  *
  * <p>A record with no value arrives with an empty body and the header {@code seawall-tombstone}. A message with both is
  * sent as such a record.
+ *
+ * <p>These cases need nothing from you:
+ *
+ * <ul>
+ *   <li><b>There is a large backlog:</b> the consumer holds about 32 MiB of records in all, and one poll more. Kafka's
+ *       client has its fetches besides. Records larger than a share are held one to a partition, if handlers would
+ *       otherwise be idle.
+ *   <li><b>A stuck key has filled its partition, and its failure looks like an outage:</b> the consumer cannot tell
+ *       that from a real outage if nothing else succeeds. It waits, and logs the record and the exception.
+ *   <li><b>Kafka has confirmed no commit for 3 s:</b> the consumer starts no record, since the partition may be
+ *       another's by now.
+ *   <li><b>Kafka loses the end of a partition:</b> the consumer goes back to where the log was cut, and handles the
+ *       records that have those offsets now.
+ *   <li><b>The topic is deleted and made again:</b> the consumer reads the new one from its start.
+ * </ul>
+ *
+ * <p>These client properties have other defaults than Kafka's:
+ *
+ * <ul>
+ *   <li>{@code auto.offset.reset}: {@code earliest}. A new group misses nothing.
+ *   <li>{@code isolation.level}: {@code read_committed}. Records of aborted transactions are not handled.
+ *   <li>{@code allow.auto.create.topics}: {@code false}. A mistyped topic is reported, and not created. Seawall applies
+ *       this to publishing too.
+ *   <li>{@code max.poll.records}, {@code fetch.max.bytes}: 100, 8 MiB. The client's memory stays small on a large
+ *       backlog.
+ *   <li>{@code fetch.max.wait.ms}: 100. A partition that was paused for a slow handler waits this long at most behind
+ *       the fetch for idle ones.
+ *   <li>{@code linger.ms}: 0. The sender waits for each batch, so nothing more would come.
+ * </ul>
+ *
+ * <p>Seawall adds a dot and the topic to a {@code group.instance.id}, so one name can consume several topics. A
+ * consumer that is fenced by another with the same id goes on without one, and warns of that.
  */
 public final class KafkaBroker extends Broker {
     private KafkaBroker(ClientSettings settings) {

@@ -25,6 +25,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * Makes a message take effect once, however often it arrives, by recording its id in the transaction that does its
  * work. That covers what the handler does in this database, and nothing else. Safe to share.
+ *
+ * <p>{@code seawall_inbox} has a row for each consumer and message id.
  */
 public final class Inbox {
     private final Schema schema = new Schema(Inbox.class, "inbox");

@@ -26,6 +26,16 @@ import org.jspecify.annotations.Nullable;
  * failure after a backoff, and dead-letters what keeps failing. While a dependency is down it waits and spends no
  * attempts; while the broker is down it keeps trying to connect. On a queue no order is promised, and a backoff holds up
  * no other message. On Kafka each key stays in order, and a backoff holds up that key.
+ *
+ * <p>A paused consumer looks for messages that can be handled. It looks at 256 at full speed, then at 100 a second, and
+ * at 10 a second once the outage is long. If all that failed have one key, that key's other messages are passed over at
+ * full speed.
+ *
+ * <p>If {@code attemptTimeout} passes first, the handler has failed and spends an attempt. The exception is a handler
+ * that spent half of its time or more in the guarded call that was cut off, since that dependency may hang. The
+ * consumer then logs a warning, and gives the message two more tries for free, or more for up to {@code outagePatience}
+ * if messages used to succeed and now all fail. There are no free tries while other messages succeed, or if the call
+ * was a query whose cancel the database confirmed.
  */
 public final class MessageConsumer implements AutoCloseable {
     private final ConsumerSettings settings;

@@ -24,6 +24,23 @@ import javax.sql.DataSource;
 /**
  * Sends a message if, and only if, a transaction commits. The message is a row of that transaction, and an {@link
  * OutboxRelay} publishes it afterwards. Safe to share.
+ *
+ * <p>These tables are a stored format:
+ *
+ * <ul>
+ *   <li>{@code seawall_outbox} has a row for each message not yet confirmed. {@code headers} is URL-encoded as a form,
+ *       and includes {@code seawall-content-type}, {@code seawall-correlation-id} and {@code seawall-reply-to}. A key
+ *       that is not text is there too, as {@code seawall-key-bytes}, and {@code message_key} then has it in
+ *       hexadecimal, or a digest if it is long. {@code lane} is the CRC-32 of {@code message_key} in UTF-8 modulo 8, or
+ *       -1 while the key is on hold.
+ *   <li>{@code seawall_outbox_hold} has a row for each key whose oldest message has failed, or that has a long backlog.
+ *       {@code hold} is {@code =} and the key, or {@code #} and the row's id. It is parked if {@code due_at} is null.
+ *   <li>{@code seawall_outbox_lane} has a row for each lane. who has claimed it, and until when.
+ *   <li>{@code seawall_outbox_turn} has a row for each writers' lock used so far. {@code slot} is the CRC-32 modulo
+ *       2&lt;sup&gt;20&lt;/sup&gt;, which bounds the table.
+ * </ul>
+ *
+ * <p>Writers of one key take turns. Keys share about a million locks, so two keys occasionally take turns too.
  */
 public final class Outbox {
     private static final int MOST_BYTES = 4 << 20;

@@ -36,6 +36,10 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>A message that the broker cannot route backs off, and is parked when its attempts are used up. One that the broker
  * can never take is parked at once. Either way only its own key waits. An outage spends no attempts.
+ *
+ * <p>Keys are spread over eight lanes, and a relay claims a lane for one batch of about 2,500 messages. A key with a
+ * long backlog delays no other key. The relay moves its rows out of the lane, reads past up to 100,000 that it has not
+ * moved yet, and gives the key about 100 ms of each turn.
  */
 public final class OutboxRelay {
     private static final System.Logger LOG = Logs.named(OutboxRelay.class.getName());

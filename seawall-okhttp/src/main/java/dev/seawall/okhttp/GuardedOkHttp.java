@@ -17,6 +17,20 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>The deadline covers the response body. A timeout is a {@link java.net.SocketTimeoutException} and a refusal an
  * {@link java.io.IOException}, each with the guard's exception as its cause. WebSockets are not guarded.
+ *
+ * <ul>
+ *   <li>Your application interceptors see one call, and an {@code Idempotency-Key} that they add counts. Network
+ *       interceptors and event listeners see each attempt.
+ *   <li>{@code enqueue} carries the deadline and the priority of the code that calls it. Time in the dispatcher's queue
+ *       counts toward the timeout. A call whose deadline passes there sends nothing, but OkHttp runs its callback only
+ *       when its turn comes.
+ *   <li>{@code Call.cancel()} ends the call during an attempt, a backoff, a wait for a permit, or the body. A timeout
+ *       does not cancel the call, so Retrofit's adapters report it.
+ *   <li>What OkHttp's cache answers counts neither for nor against the server, and a fresh response is served even
+ *       while the guard refuses calls. Only the first hit of a URL takes a permit and a turn of the rate limit.
+ *   <li>OkHttp would send a POST again after finding its pooled connection closed. Instead, a connection that has
+ *       carried no such request in the last 20 ms is checked first, which takes about a millisecond.
+ * </ul>
  */
 public final class GuardedOkHttp {
     private GuardedOkHttp() {}

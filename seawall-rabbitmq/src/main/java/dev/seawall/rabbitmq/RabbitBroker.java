@@ -13,6 +13,36 @@ import java.util.List;
  * RabbitMQ 3.10 or later. A consumer of {@code q} declares it as a quorum queue, with {@code q.retry.<ms>},
  * {@code q.suspect} and {@code q.dead} beside it. If {@code q} exists with other arguments it is used as it is, and the
  * consumer warns of what is then missing. Streams and exclusive queues cannot be consumed.
+ *
+ * <p>To stay within {@code consumer_timeout}, a consumer sends back messages that have waited long for a thread, with
+ * no attempt spent. It warns at the start if {@code attemptTimeout} does not fit. If the server's value is lower than
+ * the one given, the consumer learns it the first time that it is cut off. A stuck message cannot be sent back, so
+ * after that time it is delivered again.
+ *
+ * <h2>A queue that already exists</h2>
+ *
+ * <p>What the consumer does depends on what the queue has.
+ *
+ * <ul>
+ *   <li><b>Auto-delete:</b> it never leaves it without a consumer while it is connected.
+ *   <li>**Auto-delete, {@code x-expires}, or no durability:** it waits for the queue's owner to declare it again, once
+ *       it has seen it and it is gone.
+ *   <li><b>A TTL, a length limit or an overflow rule:</b> it gets what a plain consumer would.
+ *   <li><b>Priorities:</b> it gets messages in their order, apart from those that it has read ahead; a retry keeps its
+ *       priority.
+ *   <li><b>A dead-letter exchange:</b> it sends what it gives up on there, as well as to {@code orders.dead}; retries
+ *       do not go there, nor does anything if {@code orders.dead} is your own queue.
+ *   <li><b>A single active consumer:</b> it stays the active one until it has finished, and reads ahead 16 at most.
+ *   <li><b>A delivery limit:</b> it counts attempts itself, so retries use up none of it.
+ *   <li>**The type {@code stream}, or is exclusive:** it refuses it: it logs why, puts that in
+ *       {@code stats().warnings()}, and consumes nothing.
+ * </ul>
+ *
+ * <p>The consumer learns the arguments by declaring the queue and reading RabbitMQ's refusals, which the server logs as
+ * errors. It cannot learn a setting made by policy, nor any if its user may not configure the queue or a very long name
+ * cuts the refusal short. Then a retry starts the queue's TTL afresh, stopping costs each message that was read ahead
+ * one delivery, and a message that was retried reaches the dead-letter exchange with the queue's name as its routing
+ * key.
  */
 public final class RabbitBroker extends Broker {
     private RabbitBroker(Builder builder) {

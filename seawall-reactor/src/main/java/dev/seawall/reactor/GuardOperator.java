@@ -25,6 +25,16 @@ import reactor.core.publisher.MonoOperator;
  * fallback. It holds its permit until it ends, and the guard's timeout covers all of it unless it has an
  * {@linkplain #withStreamIdleTimeout idle timeout}.
  *
+ * <p>Each attempt is asked for all that the subscriber has asked for, and for at least one element. If that comes
+ * before any demand, it waits for the subscriber. The operator passes the Reactive Streams TCK.
+ *
+ * <p>An element that the subscriber will not get, such as a late or a retried one, goes to the operation's discard
+ * hook. If there is none, it goes to Reactor's, which {@code doOnDiscard} sets.
+ *
+ * <p>Reactor does not say when cancelled work has stopped. So the permit is given back as the source is cancelled,
+ * unless the source is still holding the thread that subscribed to it. Blocking work behind a {@code subscribeOn} that
+ * ignores its interrupt goes on without a permit; give that work a blocking guard.
+ *
  * @param <T> the elements
  */
 public final class GuardOperator<T> implements UnaryOperator<Publisher<T>> {

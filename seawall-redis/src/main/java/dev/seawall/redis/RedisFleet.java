@@ -16,6 +16,25 @@ import org.jspecify.annotations.Nullable;
 /**
  * What the instances of one service share through Redis or Valkey: rate limits, and an operator's switches. It is
  * thread-safe. While Redis is away, each limit keeps to this instance's last share, and the switches stay as they were.
+ *
+ * <p>A turn is the right to make one call. Each instance takes a few from Redis before it needs them, so most calls
+ * make no round trip. A call that finds none waits for Redis, for 50 ms at most. No turns are taken ahead for a limit
+ * that is seldom used, or is below 50 calls or 10 for each instance, since the others could not use them. With
+ * {@code max-wait}, turns are booked up to 20 periods ahead. Only Redis's clock counts.
+ *
+ * <p>The keys are a stored format. Every key starts with {@code seawall:{SERVICE}:}. Names are URL-encoded. Only the
+ * first key has no expiry.
+ *
+ * <ul>
+ *   <li>{@code switches} is a hash with a switch for each dependency's name; and under {@code #changed:NAME}, the time
+ *       of its last change in milliseconds since 1970 and its new value. A removal is remembered for 30 days.
+ *   <li>{@code rate:NAME:PERIOD_MS}, and {@code :KEY} for a key's is a hash with the turns granted in each hundredth of
+ *       the period, by its number since 1970; and {@code born}, {@code refused} and {@code paced}, in microseconds
+ *       since 1970.
+ *   <li>{@code shares:NAME} is a hash with for each instance, its use and its share in millionths of the limit, and
+ *       when it was seen, in milliseconds.
+ *   <li>{@code rejoin} is a string that holds nothing; it exists for the 2 s after an outage.
+ * </ul>
  */
 public final class RedisFleet implements AutoCloseable {
     /** What an operator can do to a guard in all instances. */

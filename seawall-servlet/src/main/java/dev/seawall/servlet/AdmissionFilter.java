@@ -36,6 +36,11 @@ import org.jspecify.annotations.Nullable;
  * <p>A shed request gets 503 with {@code Retry-After}, and one that is out of time 504, each with a problem+json body.
  * So does a request whose handler lets a {@link GuardException} escape, wrapped or not. The filter does not
  * interrupt a blocking handler: the guards inside it obey the deadline.
+ *
+ * <p>Once all of the container's threads are taken, requests queue there, where priority means nothing. So the filter
+ * measures the wait in Jetty's or Tomcat's queue. On another container it takes 200 threads and logs a warning; then
+ * set {@code serverThreads}. It cannot see that queue, so there it sheds once nearly all threads have been taken for a
+ * whole deadline. Virtual threads and asynchronous requests do not count as threads.
  */
 public final class AdmissionFilter implements Filter {
     private static final String ADMITTED = AdmittedRequest.class.getName();

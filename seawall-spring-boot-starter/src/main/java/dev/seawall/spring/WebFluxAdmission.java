@@ -10,6 +10,9 @@ import org.springframework.web.server.ServerWebExchange;
 /**
  * The settings of admission in WebFlux that depend on the request. Set them in a bean of type
  * {@code Consumer<WebFluxAdmission>}. The functions run on an event loop, so they must not block.
+ *
+ * <p>They see every request, trusted or not, so read only headers that your own gateway sets. The bean alone does not
+ * turn admission on.
  */
 public final class WebFluxAdmission {
     private final AdmissionRules.Builder<ServerWebExchange> rules;

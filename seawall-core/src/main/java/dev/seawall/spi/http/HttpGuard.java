@@ -21,7 +21,29 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** A guard with the options that every guarded HTTP client has. It is immutable; build it once and share it. */
+/**
+ * A guard with the options that every guarded HTTP client has. It is immutable; build it once and share it.
+ *
+ * <p>A body that you close early or never read is not the server's failure. Under a guard with no timeout, a body that
+ * nobody has read for a minute or two gives its permit up, and can still be read. If you return a stream out of a call
+ * of the same guard, it is still timed, but holds no permit.
+ *
+ * <p>If a retry is refused after its backoff, the failed response has been discarded already, and the call ends with an
+ * {@code IOException}. Discarding a response with a body closes its HTTP/1.1 connection, except with OkHttp used
+ * directly.
+ *
+ * <p>A retry or a hedge of a slow request can arrive while the server is still working on the first attempt. Seawall's
+ * idempotency filter answers that with 409, and the client does not hand it to you. It waits for the first attempt if
+ * that is still running, and otherwise asks again every 50 to 500 ms until the stored answer is there. Asking again
+ * uses up no attempt and no retry budget, and the breaker does not count it. If the deadline comes first, you get an
+ * {@code HttpTimeoutException}: the outcome is unknown, so send the request again later with the same key.
+ *
+ * <p>Another server's 409 is treated the same way if it has a {@code Retry-After} and an earlier attempt went
+ * unanswered. Without that header it is retried like a failure. A 409 that no repeat has caused is an answer.
+ *
+ * <p>The key that {@code withIdempotencyKeys()} adds is a UUID without quotes, as most servers expect. The IETF draft
+ * quotes it, and the filter takes both spellings as one key.
+ */
 public final class HttpGuard {
     private static final System.Logger LOG = Logs.named("dev.seawall");
 
