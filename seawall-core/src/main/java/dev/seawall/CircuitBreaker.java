@@ -149,7 +149,7 @@ public final class CircuitBreaker {
             return this;
         }
 
-        /** Stays open this long before it admits a trial. Without it, the standard breaker's break grows from 1 s to 5 s. */
+        /** Stays open this long before it admits a trial. The default is 1 s, or 5 s with your own numbers. */
         public Builder breakFor(Duration duration) {
             breakFor = Require.positive(duration, "The breaker's break");
             return this;
@@ -206,7 +206,7 @@ public final class CircuitBreaker {
                     window,
                     lastCalls,
                     minimum,
-                    hasNumbers && breakFor == 0 ? Nanos.of(Defaults.BREAK_FOR) : breakFor,
+                    breakFor != 0 ? breakFor : Nanos.of(hasNumbers ? Defaults.BREAK_FOR : Defaults.STANDARD_BREAK_FOR),
                     trials,
                     trialFailures,
                     slowCall,

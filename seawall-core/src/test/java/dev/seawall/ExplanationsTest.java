@@ -116,9 +116,9 @@ class ExplanationsTest {
         String cause =
                 ". The last: java.io.IOException, caused by java.net.SocketTimeoutException (Read timed out). The next trial is in 5 s";
         assertThat(lines)
-                .containsSubsequence(
+                .filteredOn(line -> line.startsWith("The breaker of 'explained'"))
+                .containsExactly(
                         "The breaker of 'explained' is open: 3 of 4 attempts in 30 s failed, and it opens at 50%"
-                                + cause,
-                        "The breaker of 'explained' is open: its trial failed" + cause);
+                                + cause);
     }
 }

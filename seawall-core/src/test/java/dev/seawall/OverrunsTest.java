@@ -4,6 +4,7 @@ import static java.time.Duration.ofMillis;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
 import static org.awaitility.Awaitility.await;
 
 import dev.seawall.test.ManualTime;
@@ -51,12 +52,11 @@ class OverrunsTest {
         socket.getInputStream().readAllBytes();
     }
 
-    private void overrun(Guard guard, Task<IOException> work, int linesAfterwards) throws Exception {
+    private void overrun(Guard guard, Task<Exception> work, int linesAfterwards) throws Exception {
         long before = guard.stats().overruns();
         reading.set(null);
         CompletableFuture<Throwable> ending = CompletableFuture.supplyAsync(
-                () -> org.assertj.core.api.Assertions.catchThrowable(() -> guard.run(work)),
-                task -> new Thread(task).start());
+                () -> catchThrowable(() -> guard.run(work)), task -> new Thread(task).start());
         await().until(() -> reading.get() != null);
         time.advance(ofSeconds(1));
         await().until(() -> guard.stats().overruns() == before + 1 && lines.size() == linesAfterwards);
@@ -77,6 +77,24 @@ class OverrunsTest {
                 .containsPattern("stuck at dev.seawall.OverrunsTest.fetchRates\\(OverrunsTest.java:\\d+\\), in sun.nio")
                 .contains("adapter", "-javaagent:seawall-agent.jar", "Bulkhead.ofThreads");
         assertThat(lines.get(1)).contains("fetchTaxes");
+    }
+
+    @Test
+    void aSlowLoadOfAClassIsCountedAndNotBlamedOnTheClient() throws Exception {
+        Guard guard = builder.build();
+        try (ServerSocket server = new ServerSocket(0, 5, InetAddress.getLoopbackAddress())) {
+            ClassLoader slow = new ClassLoader(null) {
+                @Override
+                protected Class<?> findClass(String name) {
+                    assertThatThrownBy(() -> fetchTaxes(server)).isInstanceOf(IOException.class);
+                    return Object.class;
+                }
+            };
+            overrun(guard, () -> slow.loadClass("shop.Cold"), 0);
+            overrun(guard, () -> fetchRates(server), 1);
+        }
+
+        assertThat(lines).singleElement().asString().contains("fetchRates");
     }
 
     @Test

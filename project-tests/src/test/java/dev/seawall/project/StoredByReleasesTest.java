@@ -167,7 +167,7 @@ class StoredByReleasesTest {
         assertThat(ReleaseProgram.describe(file)
                         .replace(" and 50 spare", "")
                         .replace(
-                                "up to 5 s when a route, or everything, only fails",
+                                "1 s when a route, or everything, only fails",
                                 "5 s at 50% of at least 10 calls in 10 s"))
                 .isNotBlank()
                 .isEqualTo(runTheRelease("settings", file.toString()));

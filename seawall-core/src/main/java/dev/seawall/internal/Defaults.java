@@ -14,6 +14,10 @@ public final class Defaults {
     public static final int MINIMUM_CALLS = 10;
     public static final Duration BREAKER_WINDOW = Duration.ofSeconds(10);
     public static final Duration BREAK_FOR = Duration.ofSeconds(5);
+
+    /** A trial costs one call, whereas a longer break refuses calls to a dependency that has recovered. */
+    public static final Duration STANDARD_BREAK_FOR = Duration.ofSeconds(1);
+
     public static final Duration BACKGROUND_TIMEOUT = Duration.ofSeconds(30);
     public static final int MAX_KEYS = 10_000;
 

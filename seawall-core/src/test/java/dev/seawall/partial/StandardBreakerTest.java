@@ -94,15 +94,15 @@ class StandardBreakerTest {
     }
 
     @ParameterizedTest
-    @CsvSource({"2, 1, 1.1", "6, 1, 3", "60, 1, 5.1", "2, 12, 1.5", "60, 12, 5.1"})
-    void aBreakGrowsWithTheOutageAndFewCallsGetThroughMeanwhile(int outage, int routes, double recovery) {
+    @CsvSource({"2, 1", "6, 1", "60, 1", "2, 12", "60, 12"})
+    void anOutageOfAnyLengthEndsWithinASecondAndFewCallsGetThroughMeanwhile(int outage, int routes) {
         IntFunction<String> paths = call -> "/" + (char) ('a' + call % routes);
         server = request -> ERROR;
         call(100, outage, paths);
-        assertThat(client.requests).isLessThan(140 + (long) routes * outage / 2);
+        assertThat(client.requests).isLessThan(140 + (long) routes * outage);
 
         server = request -> OK;
-        call(100, recovery, paths);
+        call(100, 1.2, paths);
 
         assertThat(call(100, 1, paths)).allMatch(answer -> answer.getNow(0) == 200);
         assertThat(state()).isEqualTo(State.CLOSED);

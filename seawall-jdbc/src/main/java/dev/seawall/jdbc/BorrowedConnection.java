@@ -5,6 +5,7 @@ import dev.seawall.Registration;
 import dev.seawall.TimeSource;
 import dev.seawall.internal.Logs;
 import dev.seawall.internal.Nanos;
+import dev.seawall.jdbc.internal.JdbcProxy;
 import dev.seawall.jdbc.internal.SqlStates;
 import java.io.IOException;
 import java.lang.reflect.Proxy;
@@ -14,6 +15,8 @@ import java.sql.SQLException;
 import java.sql.SQLNonTransientConnectionException;
 import java.sql.Statement;
 import java.time.Duration;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /** A connection that is out of its pool. It goes back within a bound, and is never used again if it is in doubt. */
@@ -29,6 +32,7 @@ final class BorrowedConnection {
 
     private volatile boolean returned;
     private volatile boolean discarded;
+    private volatile boolean broken;
     /** Why the connection has ended, unless its borrower simply closed it. */
     private volatile @Nullable String reason;
 
@@ -72,6 +76,16 @@ final class BorrowedConnection {
         closeMayBlock = true;
     }
 
+    /** After an error, asks the driver whether that has closed it. A pool may not know, or may connect anew when asked. */
+    boolean hasBroken() {
+        try {
+            broken = discarded || ((Connection) JdbcProxy.unwrap(pooled, driver().type())).isClosed();
+        } catch (SQLException evicted) {
+            broken = true;
+        }
+        return broken;
+    }
+
     void markClosed() {
         closed = true;
     }
@@ -111,7 +125,7 @@ final class BorrowedConnection {
     }
 
     boolean isClosed() throws SQLException {
-        return closed || discarded || pooled.isClosed();
+        return closed || discarded || broken || pooled.isClosed();
     }
 
     /** MariaDB's abort is slow on a dead network, so if its socket cannot be closed, only a socket timeout is prompt. */
@@ -195,7 +209,11 @@ final class BorrowedConnection {
     void giveBack() {
         try {
             if (beginReturn()) {
-                returnToPool();
+                if (broken) {
+                    returnDead();
+                } else {
+                    returnToPool();
+                }
                 returned = true;
                 source.borrower.returned(use);
                 return;
@@ -204,11 +222,36 @@ final class BorrowedConnection {
             markDiscarded("it could not be closed");
         }
         cut(); // another thread's abort may be only on its way
-        // JDBC has no way to tell a pool that a connection is dead, but pools evict one that they see fail.
+        returnDead();
+    }
+
+    /** A pool may replace a dead connection as it takes it back, as DBCP does, and on a dead network that never ends. */
+    private void returnDead() {
+        CountDownLatch done = new CountDownLatch(1);
+        TimeSource.system().execute(() -> {
+            showFailingAndClose();
+            done.countDown();
+        });
+        boolean interrupted = Thread.interrupted();
+        try {
+            if (!done.await(CallCanceller.GRACE.toNanos(), TimeUnit.NANOSECONDS)) {
+                LOG.log(System.Logger.Level.DEBUG, "A pool is slow to take a dead connection back");
+            }
+        } catch (InterruptedException e) {
+            interrupted = true;
+        }
+        if (interrupted) {
+            Thread.currentThread().interrupt();
+        }
+    }
+
+    /** JDBC has no way to tell a pool that a connection is dead, but most evict one that they see fail. */
+    private void showFailingAndClose() {
         try (pooled) {
             if (driver().kind() == KnownDriver.Kind.H2) { // which no abort has touched
                 pooled.rollback();
             } else if (!isYetToBorrow()) {
+                TomcatPool.evictIfClosed(pooled);
                 probe();
             }
         } catch (SQLException | RuntimeException expected) {

@@ -216,7 +216,7 @@ final class DriverCalls {
     private boolean isOutage(SQLException e, @Nullable Statement statement) {
         boolean closedBefore = closedByError;
         try {
-            closedByError = connection.pooled.isClosed();
+            closedByError = connection.hasBroken();
             if (closedBefore || stoppedByBorrower || connection.isMarkedClosed()) {
                 return false;
             }

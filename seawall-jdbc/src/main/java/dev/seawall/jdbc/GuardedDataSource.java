@@ -89,6 +89,7 @@ public final class GuardedDataSource implements DataSource {
         timer = Guard.builder(guard.name())
                 .timeout(timeout())
                 .backgroundTimeout(timeout())
+                .ignore(SQLException.class) // or the log would count an outage twice under one name
                 .timeSource(guard.timeSource())
                 .build();
     }

@@ -162,7 +162,7 @@ public final class Fault {
                 this,
                 status,
                 new Reach(reach.path, reach.share, reach.freeEachSecond, nanos),
-                description + ", on and off every " + Nanos.describe(nanos));
+                description + " on and off every " + Nanos.describe(nanos));
     }
 
     private Fault narrowed(Reach narrower, String words) {

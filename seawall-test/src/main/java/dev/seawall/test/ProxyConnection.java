@@ -48,6 +48,7 @@ final class ProxyConnection {
     private boolean clientEnded;
     private boolean serverEnded;
     private boolean lostBytes;
+    private boolean wasSwallowed;
     private long wakeAt = Nanos.NEVER;
     private long lastActive;
 
@@ -207,8 +208,9 @@ final class ProxyConnection {
             serverEnded |= listening && server.read(response) < 0;
             server.register(selector, listening ? OP_READ : 0, this);
         }
-        if (!lostBytes && (request.position() > 0 || response.position() > 0)) {
-            lostBytes = true;
+        lostBytes |= request.position() > 0 || response.position() > 0;
+        if (!wasSwallowed && (lostBytes || server == null)) { // a new client may be waiting for the server's greeting
+            wasSwallowed = true;
             counts.strikes.incrementAndGet();
         }
         dropRequestBytes(request.position());

@@ -118,6 +118,16 @@ class FaultProxyTest {
     }
 
     @Test
+    void blackHoleStrikesAClientThatOnlyWaitsForAGreeting() throws IOException {
+        proxy.inject(Fault.blackHole());
+        try (Socket waiting = connect()) {
+            await().until(() -> proxy.strikes() == 1);
+            proxy.heal();
+            roundTrip(waiting, "late");
+        }
+    }
+
+    @Test
     void blackHoleSwallowsRequestsAndOnHealingResetsOnlyConnectionsThatLostBytes() throws IOException {
         try (Socket idle = connect();
                 Socket busy = connect()) {

@@ -34,10 +34,10 @@ final class TextReport {
                     + (page.expect().isEmpty() ? "" : ", expects '" + page.expect() + "'"));
         }
         if (!plan.start().command().isEmpty()) {
-            lines.add("Start: " + Spelling.oneLine(String.join(" ", plan.start().command())));
+            lines.add("Start: " + shown(plan.start().command()));
         }
         if (!plan.settled().isEmpty()) {
-            lines.add("Settled: " + Spelling.oneLine(String.join(" ", plan.settled())));
+            lines.add("Settled: " + shown(plan.settled()));
         }
         if (!plan.overloadSteps().isEmpty()) {
             lines.add("Overload: "
@@ -81,5 +81,11 @@ final class TextReport {
         }
         lines.addAll(List.of("", "Verdict: " + report.verdict().word()));
         return String.join(System.lineSeparator(), lines);
+    }
+
+    private static String shown(List<String> command) {
+        return Spelling.oneLine(command.stream()
+                .map(word -> word.contains(" ") ? "'" + word + "'" : word)
+                .collect(Collectors.joining(" ")));
     }
 }

@@ -106,7 +106,7 @@ class DrillInputTest {
                 """).out())
                 .contains("localhost:9201 -> localhost:9200, localhost:9202 -> localhost:9200")
                 .contains(
-                        "[lost response, status 503, status 500 for 30%, status 500 on /Items, quota 20/s, reset, on and off every 2 s, latency 2 s on /a]");
+                        "[lost response, status 503, status 500 for 30%, status 500 on /Items, quota 20/s, reset on and off every 2 s, latency 2 s on /a]");
         assertThat(dryRun("""
                 dependencies:
                   stock: {listen: [9201, 9202, 9203], target: [9200, 9199]}

@@ -31,19 +31,19 @@ public final class BreakerChanges {
 
     private volatile String owner = "'?'";
 
-    /** For a route's breaker: whether the whole dependency's is closed. Otherwise that one's log says enough. */
-    private final @Nullable BooleanSupplier othersWork;
+    /** False for a route's breaker while the whole dependency's is not closed, since that one's log says enough. */
+    private final BooleanSupplier isWorthSaying;
 
-    /** Whether the log has said that the route is out. */
+    /** Whether the log has said that it is open. */
     private volatile boolean saidOut;
 
     BreakerChanges() {
-        othersWork = null;
+        isWorthSaying = () -> true;
     }
 
-    private BreakerChanges(String owner, BooleanSupplier othersWork) {
+    private BreakerChanges(String owner, BooleanSupplier isWorthSaying) {
         this.owner = owner;
-        this.othersWork = othersWork;
+        this.isWorthSaying = isWorthSaying;
     }
 
     BreakerChanges forRoute(String route, BooleanSupplier othersWork) {
@@ -95,12 +95,11 @@ public final class BreakerChanges {
 
     private void log(Change change) {
         State state = change.state();
-        if (othersWork != null) { // there may be many routes, so each logs only going out and coming back
-            if (state == State.OPEN ? saidOut || !othersWork.getAsBoolean() : state == State.HALF_OPEN || !saidOut) {
-                return;
-            }
-            saidOut = state == State.OPEN;
+        // Only going out and coming back are logged. Failed trials are in the summaries of failed calls.
+        if (state == State.OPEN ? saidOut || !isWorthSaying.getAsBoolean() : state == State.HALF_OPEN || !saidOut) {
+            return;
         }
+        saidOut = state == State.OPEN;
         String word = state.name().toLowerCase(Locale.ROOT).replace('_', '-');
         LOG.log(
                 state == State.OPEN ? Level.WARNING : Level.INFO,

@@ -1,15 +1,12 @@
 package dev.seawall.internal.strategy;
 
-import dev.seawall.internal.Defaults;
 import dev.seawall.internal.Nanos;
-import java.util.concurrent.TimeUnit;
 
 /**
  * A breaker's numbers. Times are in nanoseconds.
  *
  * @param failureRatio zero for the standard breaker, which goes by a {@link FailureRun} and not by a window
  * @param lastCalls zero if the window is one of time
- * @param breakFor zero if a break grows with the outage
  * @param trialFailures how many of the trials may fail
  * @param slowCallRatio zero if a slow call counts as a failure
  */
@@ -24,26 +21,15 @@ public record BreakerSettings(
         long slowCall,
         double slowCallRatio,
         boolean watchOnly) {
-    private static final long SHORTEST_BREAK_NANOS = TimeUnit.SECONDS.toNanos(1);
-
     public boolean isStandard() {
         return failureRatio == 0;
-    }
-
-    long longestBreak() {
-        return breakFor == 0 ? Nanos.of(Defaults.BREAK_FOR) : breakFor;
-    }
-
-    /** A break that is half as long as the outage so far delays the recovery from a short one only a little. */
-    long breakAfter(long outage) {
-        return breakFor == 0 ? Math.min(longestBreak(), Math.max(SHORTEST_BREAK_NANOS, outage / 2)) : breakFor;
     }
 
     @Override
     public String toString() {
         if (isStandard()) {
-            return (watchOnly ? "would open" : "opens") + " for " + (breakFor == 0 ? "up to " : "")
-                    + Nanos.describe(longestBreak()) + " when a route, or everything, only fails";
+            return (watchOnly ? "would open" : "opens") + " for " + Nanos.describe(breakFor)
+                    + " when a route, or everything, only fails";
         }
         return (watchOnly ? "would open" : "opens") + " for " + Nanos.describe(breakFor) + " at "
                 + percent(failureRatio)

@@ -31,6 +31,9 @@ public final class BreakerState {
     /** How long one key's breaker is kept for what it knows, once nobody calls it. */
     private static final long MEMORY_NANOS = TimeUnit.HOURS.toNanos(1);
 
+    /** What a trial may take, so that a route still counts as failing from one trial to the next. */
+    private static final long SLOW_TRIAL_NANOS = TimeUnit.SECONDS.toNanos(9);
+
     /** For an attempt that is let through although the breaker would not have admitted it. */
     private static final Ticket UNCOUNTED = new Ticket() {};
 
@@ -203,7 +206,7 @@ public final class BreakerState {
             moveTo(new HalfOpen(new TrialPlaces()));
         }
         if (phase instanceof HalfOpen halfOpen && !hasNoPlace(halfOpen, now, call)) {
-            return halfOpen.trials.admit(now, attemptDeadline, settings().longestBreak(), call);
+            return halfOpen.trials.admit(now, attemptDeadline, settings().breakFor(), call);
         }
         return isForced(State.CLOSED) ? UNCOUNTED : null;
     }
@@ -312,7 +315,7 @@ public final class BreakerState {
     }
 
     private void open(long now, String figures, Supplier<String> cause) {
-        long breakFor = settings().breakAfter(now - run.since());
+        long breakFor = settings().breakFor();
         if (phase instanceof Closed) {
             openedAt = now;
             whyOpened = () -> figures + ". The last: " + cause.get();
@@ -359,7 +362,8 @@ public final class BreakerState {
     }
 
     boolean hasJustFailed(long now) {
-        return run.length() > 0 && (now - run.lastFailure()) / 2 < settings().longestBreak(); // a break, and its trial
+        return run.length() > 0
+                && now - run.lastFailure() - SLOW_TRIAL_NANOS < settings().breakFor();
     }
 
     boolean isWell() {

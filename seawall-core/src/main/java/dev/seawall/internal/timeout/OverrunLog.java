@@ -5,6 +5,7 @@ import dev.seawall.internal.CallSites;
 import dev.seawall.internal.Logs;
 import dev.seawall.internal.Nanos;
 import java.lang.System.Logger.Level;
+import java.util.Arrays;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.LongAdder;
@@ -45,7 +46,7 @@ public final class OverrunLog {
 
     private void logOnce(Throwable stuck, boolean wasInterrupted) {
         String place = CallSites.applicationLine(stuck.getStackTrace());
-        if (places.add(place)) {
+        if (!isLoadingAClass(stuck) && places.add(place)) {
             LOG.log(
                     Level.WARNING,
                     "Guard '" + guard + "' could not stop a call: " + Nanos.describe(PATIENCE_NANOS)
@@ -54,6 +55,12 @@ public final class OverrunLog {
                             + ". This place is logged once; the guard's overruns count every such call",
                     stuck);
         }
+    }
+
+    /** A cold JVM can overrun a short timeout, which says nothing about the client. */
+    private static boolean isLoadingAClass(Throwable stuck) {
+        return Arrays.stream(stuck.getStackTrace())
+                .anyMatch(frame -> frame.getClassName().equals(ClassLoader.class.getName()));
     }
 
     private static String mends(boolean wasInterrupted) {
