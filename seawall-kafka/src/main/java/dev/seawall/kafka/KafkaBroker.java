@@ -15,7 +15,7 @@ import org.apache.kafka.clients.consumer.ConsumerRecord;
  * <p>A record with no value arrives with an empty body and the header {@code seawall-tombstone}. A message with both is
  * sent as such a record.
  *
- * <p>These cases need nothing from you:
+ * <p>A consumer meets these cases more rarely:
  *
  * <ul>
  *   <li><b>There is a large backlog:</b> the consumer holds about 32 MiB of records in all, and one poll more. Kafka's
