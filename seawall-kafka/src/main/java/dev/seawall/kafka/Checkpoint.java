@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
  *   <li>{@code end}, {@code unfinished}: Every record before {@code end} is finished, apart from those listed.
  *   <li>{@code epoch}: Their highest leader epoch. A record with a higher one has replaced one that Kafka lost, and is
  *       handled.
- *   <li>{@code attemptsN}, {@code crashesN}: The records that have failed N times, or were running in N crashes.
+ *   <li>{@code attempts} or {@code crashes}, and a number: The records that have failed so often, or ran in so many crashes.
  *   <li>{@code open}: The writer was still at work, so a reader knows that it crashed.
  *   <li>{@code watch}, {@code running}: After a crash: up to where records are listed before they start, and those
  *       listed.
