@@ -36,8 +36,13 @@ class NonBlockingThreadsTest {
     @BeforeAll
     static void installBlockHound() {
         // Noted and not thrown, since the guard would contain an error from its own callbacks.
-        BlockHound.install(hound -> hound.blockingMethodCallback(
-                method -> BLOCKED.add(method + " at " + Arrays.toString(new Throwable().getStackTrace()))));
+        BlockHound.install(hound -> hound.blockingMethodCallback(method -> {
+            String stack = Arrays.toString(new Throwable().getStackTrace());
+            // A worker that was already idle at the installation has missed BlockHound's leave to wait for a task.
+            if (!stack.contains("ThreadPoolExecutor.getTask")) {
+                BLOCKED.add(method + " at " + stack);
+            }
+        }));
         Mono.fromRunnable(() -> LockSupport.parkNanos(1))
                 .subscribeOn(Schedulers.parallel())
                 .block();
