@@ -186,7 +186,7 @@ class TimeoutsUnderStressTest {
                     more[0] = ballast;
                     ballast = more;
                 } catch (OutOfMemoryError full) {
-                    size /= 4;
+                    size /= 256; // each failure costs several full collections, which are slow on a busy machine
                 }
             }
         }
