@@ -102,7 +102,9 @@ public final class Demo {
         System.out.println("\n6. Pricing has three replicas, and one of them dies.");
         DyingReplica run = DyingReplica.run();
         run.replicas().forEach(replica -> System.out.println("  " + replica));
-        claim(run.bare() < run.calls(), "a round robin loses calls: " + run.bare() + " of " + run.calls() + " succeed");
+        claim(
+                run.bare() > LOST * run.calls() && run.bare() < run.calls(),
+                "a round robin loses calls: " + run.bare() + " of " + run.calls() + " succeed");
         claim(
                 run.guarded() == run.calls(),
                 "the guarded caller notices nothing: " + run.guarded() + " of " + run.calls());

@@ -44,7 +44,7 @@ record DyingReplica(int calls, int bare, int guarded, List<PartState> replicas) 
     private static int answers(HttpClient client, URI server) throws InterruptedException {
         try {
             HttpRequest request =
-                    HttpRequest.newBuilder(server.resolve("/price")).build();
+                    HttpRequest.newBuilder(server.resolve("/prices/kettle")).build();
             return client.send(request, HttpResponse.BodyHandlers.discarding()).statusCode() == 200 ? 1 : 0;
         } catch (IOException failed) {
             return 0;
