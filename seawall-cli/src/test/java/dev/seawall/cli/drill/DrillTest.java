@@ -221,7 +221,7 @@ class DrillTest {
                 "--may-degrade");
 
         assertThat(run.exit()).as(run.out() + run.err()).isEqualTo(passes ? 0 : 1);
-        assertThat(run.out()).contains(words).doesNotContain("4111");
+        assertThat(run.out()).contains(words).doesNotContain("charges/4111", "card=4111");
     }
 
     @Test

@@ -110,7 +110,7 @@ final class ToyService implements AutoCloseable {
                         ? ""
                         : "Idempotency-Key: " + (key == Key.ONE ? one : UUID.randomUUID()) + "\r\n";
                 socket.getOutputStream()
-                        .write(("POST /charges/4111 HTTP/1.0\r\n" + header + "Content-Length: 4\r\n\r\n4111")
+                        .write(("POST /charges/4111 HTTP/1.0\r\n" + header + "Content-Length: 9\r\n\r\ncard=4111")
                                 .getBytes(UTF_8));
                 if (socket.getInputStream().readAllBytes().length > 0) {
                     return "paid";
