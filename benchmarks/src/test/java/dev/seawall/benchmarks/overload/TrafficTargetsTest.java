@@ -4,10 +4,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.seawall.benchmarks.overload.Traffic.Target;
 import java.util.List;
+import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -51,6 +53,37 @@ class TrafficTargetsTest {
         assertThat(SimulatedServer.run(traffic, Traffic.SERVER_THREADS, SimulatedServer::seawall, 4)
                         .criticalAfterOnset())
                 .isGreaterThanOrEqualTo(0.98);
+    }
+
+    /** The first has threads to spare. In the others, every thread is taken long before a request is late. */
+    @ParameterizedTest(name = "{0} threads, {1} workers, {2} s")
+    @CsvSource({"100, 4, 1", "100, 4, 3", "200, 16, 1", "200, 16, 3"})
+    void paymentsGetThroughTheFirstSecondsOfASuddenOverload(int threads, int workers, double patience) {
+        double cost = 0.05;
+        double capacity = workers / cost;
+        Page pay = Page.of("pay", 0.1 * capacity, cost).arriving(0.4 * capacity, 5, 12);
+        Page report = Page.of("report", 0.4 * capacity, cost).arriving(1.6 * capacity, 5, 12);
+        Traffic traffic = new Traffic(
+                "sudden",
+                Target.GOODPUT,
+                12,
+                workers,
+                patience,
+                Traffic.Deadline.DECLARED,
+                List.of(pay.on(0).asCritical(), report.on(0)));
+
+        assertThat(LongStream.rangeClosed(1, 10)
+                        .mapToObj(seed -> SimulatedServer.run(traffic, threads, SimulatedServer::seawall, seed))
+                        .mapToDouble(answers -> answers.servedOf(Page::critical))
+                        .average()
+                        .orElseThrow())
+                .isGreaterThanOrEqualTo(0.99);
+    }
+
+    /** With this seed, a stall takes every thread, and ends before a request is in danger. */
+    @Test
+    void aStallThatIsEndingIsNoQueue() {
+        assertThat(RandomTraffic.compareOne(427).shed()).isZero();
     }
 
     /** With this seed, the server starts during an outage, so it does not know how much time a waiter must have left. */

@@ -150,8 +150,7 @@ public final class AdmissionQueue {
     /** Whether the route's waiters may be refused. Before that they are only held back, and start when their wait is over. */
     @GuardedBy("lock")
     private boolean isInTrouble(Route route) {
-        return now - route.silentSince > Route.DANGER * route.deadline()
-                || (route.limit != null && route.limit.isConfirmed(now));
+        return route.hangs(now) || (route.limit != null && route.limit.isConfirmed(now));
     }
 
     @GuardedBy("lock")
@@ -197,13 +196,30 @@ public final class AdmissionQueue {
     private boolean makeRoomFor(AdmissionTicket ticket, Waiters waiters, boolean mayRefuse) {
         while (waiters.size() >= settings.maxQueued()
                 || (mayRefuse && ticket.holdsPooledThread && threads.isNearlyAll(threads.held()))) {
-            AdmissionTicket displaced = waiters.leastWanted();
+            AdmissionTicket displaced = waiters.size() >= settings.maxQueued()
+                    ? waiters.leastWanted()
+                    : leastWantedOnAThread(waiters, ticket.priority);
             if (displaced == null || displaced.priority.compareTo(ticket.priority) < 0) {
                 return false;
             }
             endWait(displaced);
         }
         return true;
+    }
+
+    /** Returns who gives a thread back first: a lesser waiter of any route in trouble, or else one of this queue. */
+    @GuardedBy("lock")
+    private @Nullable AdmissionTicket leastWantedOnAThread(Waiters own, Priority priority) {
+        AdmissionTicket least = own.leastWanted();
+        for (int i = 0; i < queues.size(); i++) {
+            AdmissionTicket other = requireNonNull(queues.get(i).leastWanted());
+            if (other.priority.compareTo(least == null ? priority : least.priority) > 0
+                    && other.holdsPooledThread
+                    && isInTrouble(other.route)) {
+                least = other;
+            }
+        }
+        return least;
     }
 
     /** Ends a wait that has lasted too long. Does nothing if the ticket has stopped waiting. */
@@ -299,7 +315,7 @@ public final class AdmissionQueue {
             }
             if (now >= next.deadline
                     || (next.route.limit != null
-                            && now - next.arrival > longestWait(next, next.route.latency + 2 * next.route.usual)
+                            && now - next.arrival > longestWait(next, next.route.limit.expectedLatency(now))
                             && isInTrouble(next.route))) {
                 endWait(next);
             } else {
@@ -368,7 +384,9 @@ public final class AdmissionQueue {
         if (limit != null) {
             limit.onShed(now);
         }
-        refuse(ticket, isFull ? Cause.LIMIT : limit != null && ticket.route.isFlowing(now) ? Cause.QUEUE : Cause.HANG);
+        // A route that yields to others has no answers either, but nothing of it hangs.
+        boolean isQueued = limit != null && (ticket.route.isFlowing(now) || !ticket.route.hangs(now));
+        refuse(ticket, isFull ? Cause.LIMIT : isQueued ? Cause.QUEUE : Cause.HANG);
     }
 
     @GuardedBy("lock")

@@ -110,9 +110,13 @@ final class Route {
         return Math.max(0, Math.max(latency, (double) ageOfOldest(now) / SLOW) - usual);
     }
 
-    /** Returns what a request takes by itself. A stall that is over must not count, so this stays near the usual latency. */
-    double ownLatency() {
-        return Math.min(latency, SLOW * usual);
+    /**
+     * Returns what a request would take now. A stall that is ending must not count. It differs from a lasting queue in that
+     * its oldest request had no wait for a thread.
+     */
+    double expectedLatency(long now) {
+        boolean isLasting = active.oldest != null && active.oldest.waitedBefore > 0;
+        return Math.min(latency, Math.max(SLOW * usual, isLasting ? (double) ageOfOldest(now) : 0));
     }
 
     /** Returns how many requests can run at once at this throughput, and still be answered with time to spare. */
@@ -136,6 +140,11 @@ final class Route {
     /** Whether its requests hang, as far as can be told: none has been answered for longer than two usually take. */
     boolean isSilent(long now) {
         return silentSince != Nanos.NEVER && now - silentSince >= SLOW * usual;
+    }
+
+    /** Whether it has been silent for so long that a request is in danger. */
+    boolean hangs(long now) {
+        return now - silentSince > DANGER * deadline();
     }
 
     void onStart(AdmissionTicket ticket, long now) {

@@ -152,6 +152,11 @@ final class RouteLimit {
         return isConfirmed;
     }
 
+    /** Returns what a request that gets a place takes at most. The last answers may tell of a backlog that has drained since. */
+    double expectedLatency(long now) {
+        return Math.min(route.latency, target(route.priority, now)) + 2 * route.usual;
+    }
+
     void onShed(long now) {
         lastNeeded = now;
     }

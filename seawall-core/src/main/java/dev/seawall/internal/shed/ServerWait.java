@@ -30,8 +30,8 @@ final class ServerWait {
         Route route = ticket.route;
         int own = ticket.priority.ordinal();
         double deadline = route.deadline();
-        double allowed =
-                Math.max((1 - Route.DANGER) * deadline, (own == 0 ? 1 : 1 - MARGIN) * deadline - route.ownLatency());
+        double allowed = Math.max(
+                (1 - Route.DANGER) * deadline, (own == 0 ? 1 : 1 - MARGIN) * deadline - route.expectedLatency(now));
         boolean wasShedLately = now - route.lastShedForServerWait < deadline;
         // A shortage that has lasted is no burst, and a shorter queue serves as many, with room for error.
         boolean mustMakeRoom = wasShedLately && now - route.firstShedForServerWait > deadline;
