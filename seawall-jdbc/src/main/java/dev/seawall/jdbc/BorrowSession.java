@@ -223,7 +223,7 @@ final class BorrowSession {
             if (mustRollBack || context.isExpired() || (scope != null && !scope.beginUnsafeWork())) {
                 throw refuseCommit(context);
             }
-            boolean neverSent = calls.isClosedByError();
+            boolean neverSent = connection.isBroken();
             try {
                 calls.run(Limit.COMMIT, null, step);
             } catch (SQLException e) {
@@ -292,7 +292,7 @@ final class BorrowSession {
     }
 
     private void sendRollback() throws SQLException {
-        boolean neverSent = calls.isClosedByError();
+        boolean neverSent = connection.isBroken();
         try {
             calls.run(Limit.CLEAN_UP, null, () -> {
                 pooled.rollback();

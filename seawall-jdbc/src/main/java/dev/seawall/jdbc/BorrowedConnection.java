@@ -77,12 +77,16 @@ final class BorrowedConnection {
     }
 
     /** After an error, asks the driver whether that has closed it. A pool may not know, or may connect anew when asked. */
-    boolean hasBroken() {
+    void checkIfBroken() {
         try {
             broken = discarded || ((Connection) JdbcProxy.unwrap(pooled, driver().type())).isClosed();
         } catch (SQLException evicted) {
             broken = true;
         }
+    }
+
+    /** Whether the driver or the pool has closed the connection after an error. */
+    boolean isBroken() {
         return broken;
     }
 

@@ -67,7 +67,6 @@ final class DriverCalls {
     private boolean reachedDriver;
     private boolean wasCutShort;
     private boolean metOutage;
-    private boolean closedByError;
 
     DriverCalls(GuardedDataSource source, BorrowedConnection connection) {
         this.source = source;
@@ -87,11 +86,6 @@ final class DriverCalls {
     /** Whether the last call reached the driver and was then given up, so that nobody knows how much of it was done. */
     boolean wasCutShort() {
         return wasCutShort;
-    }
-
-    /** Whether the driver or the pool has closed the connection after an error. */
-    boolean isClosedByError() {
-        return closedByError;
     }
 
     /** Notes, from any thread, that the borrower is stopping the running call, whose error is then no outage. */
@@ -214,9 +208,9 @@ final class DriverCalls {
 
     /** Asks the shared table, and then rules out what only this borrow knows to be its own doing. */
     private boolean isOutage(SQLException e, @Nullable Statement statement) {
-        boolean closedBefore = closedByError;
+        boolean closedBefore = connection.isBroken();
         try {
-            closedByError = connection.hasBroken();
+            connection.checkIfBroken();
             if (closedBefore || stoppedByBorrower || connection.isMarkedClosed()) {
                 return false;
             }
