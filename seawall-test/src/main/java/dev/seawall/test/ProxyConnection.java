@@ -219,6 +219,7 @@ final class ProxyConnection {
     }
 
     private void relay(long now) throws IOException {
+        wasSwallowed = false;
         SocketChannel upstream = server == null ? connect() : server;
         boolean connected = upstream.finishConnect();
         if (connected) {

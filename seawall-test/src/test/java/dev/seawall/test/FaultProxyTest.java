@@ -124,6 +124,10 @@ class FaultProxyTest {
             await().until(() -> proxy.strikes() == 1);
             proxy.heal();
             roundTrip(waiting, "late");
+
+            proxy.inject(Fault.blackHole());
+            send(waiting, "lost");
+            await().until(() -> proxy.strikes() == 2);
         }
     }
 
