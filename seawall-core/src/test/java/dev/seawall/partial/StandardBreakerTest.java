@@ -174,7 +174,7 @@ class StandardBreakerTest {
     void aFloodOfRoutesIsBoundedAndForgottenAndAResetBringsEveryRouteBack() {
         ManualTime time = ManualTime.create();
         Guard guard = standard().timeSource(time).build();
-        for (int round = 0; round < 32; round++) {
+        for (int round = 0; round < 52; round++) {
             for (int route = 0; route < 1500; route++) {
                 guard.call(
                         Operation.<String>builder().route("route " + route).build(),
@@ -189,9 +189,10 @@ class StandardBreakerTest {
         time.advance(ofSeconds(70));
         assertThat(guard.routesOut()).isEmpty();
 
-        failFor(guard, time, 1);
-        guard.run(() -> {});
-        failFor(guard, time, 2);
+        for (int second = 0; second < 3; second++) {
+            guard.run(() -> {});
+            failFor(guard, time, 1);
+        }
         assertThat(guard.routesOut()).isNotEmpty();
         guard.breaker().orElseThrow().reset();
         assertThat(guard.routesOut()).isEmpty();
@@ -222,7 +223,7 @@ class StandardBreakerTest {
         assertThat(failFor(guard, time, 2)).hasMessage("'pricing' refused the call: its circuit breaker is open");
         guard.run(() -> {});
 
-        assertThat(failFor(guard, time, 1))
+        assertThat(failFor(guard, time, 2))
                 .hasMessageEndingWith("is open for 'a callback in " + getClass().getName() + "'");
         guard.breaker().orElseThrow().forceOpen();
         assertThatThrownBy(() -> guard.run(() -> {})).isInstanceOf(CircuitOpenException.class);
@@ -245,7 +246,7 @@ class StandardBreakerTest {
 
         assertThat(fetch.apply("search")).isEqualTo("CircuitOpenException");
         assertThat(fetch.apply("stock")).isEqualTo("ok");
-        for (int call = 0; call < 12; call++) {
+        for (int call = 0; call < 32; call++) {
             assertThat(fetch.apply("search")).endsWith("Exception");
         }
         assertThat(guard.routesOut()).extracting(PartState::name).containsExactly("search");

@@ -253,7 +253,7 @@ class RetryRulesTest extends GrpcFixture {
                         response.onError(Status.INTERNAL.asException());
                     }
                 });
-        for (int call = 0; call < 30; call++) {
+        for (int call = 0; call < 50; call++) {
             time.advance(ofMillis(40));
             assertThat(failureOf(channel, PAY, "order").getStatus().getCode()).isEqualTo(Status.Code.INTERNAL);
             assertThat(call(channel, GET, "tea")).isEqualTo("ok");

@@ -61,8 +61,8 @@ class SlowQueryTest {
         JdbcDataSource database = new JdbcDataSource();
         database.setURL("jdbc:h2:mem:absent;IFEXISTS=TRUE");
         GuardedDataSource source = GuardedDataSource.wrap(database, guard);
-        for (int call = 0; call < 45; call++) {
-            time.advance(ofMillis(25));
+        for (int call = 0; call < 70; call++) {
+            time.advance(ofMillis(16));
             assertThatThrownBy(source::getConnection).isInstanceOf(SQLException.class);
         }
         assertThatThrownBy(source::getConnection).hasCauseInstanceOf(CircuitOpenException.class);

@@ -206,7 +206,7 @@ public abstract class ReplicaTests extends GuardContractTests {
                 .build();
         TestClient client = client(HttpGuard.of(guard));
         TestRequest stock = TestRequest.of("GET", server.uri().resolve("/stock"));
-        for (int id = 1000; id < 1030; id++) {
+        for (int id = 1000; id < 1050; id++) {
             client.send(TestRequest.of("GET", server.uri().resolve("/search/" + id)))
                     .text();
             client.send(stock).text();

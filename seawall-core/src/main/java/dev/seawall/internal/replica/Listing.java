@@ -17,6 +17,11 @@ final class Listing {
     private static final int EJECTED = 6;
     private static final int TAKEN_OUT = 7;
 
+    /** A replica with this many calls in flight is chosen only after a look at others, up to this many. */
+    private static final int BUSY = 8;
+
+    private static final int MOST_COMPARED = 10;
+
     final List<URI> addresses;
     final List<URI> standbyAddresses;
 
@@ -40,10 +45,21 @@ final class Listing {
             Replica one = all[first];
             Replica other = all[(int) ((first + 1 + draw / primaries) % primaries)];
             if (one.isInService() && other.isInService()) {
-                return better(one, other, time, now);
+                Replica chosen = better(one, other, time, now);
+                return chosen.inFlight.get() < BUSY ? chosen : bestOfMore(chosen, first, time, now);
             }
         }
         return chooseByRank(earlier, time, now);
+    }
+
+    /** Where most replicas are slow, two at random often miss the quick one, and calls would pile up until the bulkhead is full. */
+    private Replica bestOfMore(Replica chosen, int from, TimeSource time, long now) {
+        Replica best = chosen;
+        for (int step = 1; step < Math.min(primaries, MOST_COMPARED); step++) {
+            Replica next = all[(from + step) % primaries];
+            best = next.isInService() ? better(best, next, time, now) : best;
+        }
+        return best;
     }
 
     private static Replica better(Replica one, Replica other, TimeSource time, long now) {

@@ -13,8 +13,11 @@ final class FailureRun {
     /** By chance, a run of the calls that bring this many successes fails less than once in 20,000 successes. */
     private static final int SUCCESSES_MISSED = 10;
 
-    /** A quiet route can fail ten calls in a row by chance before its share is known, and shutting it out early gains little. */
-    private static final int SHORTEST_RUN_OF_A_ROUTE = 30;
+    /**
+     * A route's run may come before its share is known, and shutting it out early gains little. This is long enough where
+     * four calls in five fail.
+     */
+    private static final int SHORTEST_RUN_OF_A_ROUTE = 50;
 
     /** A dependency that serves under 5% of its calls is taken to be down. */
     private static final int LONGEST_RUN = 200;
