@@ -205,6 +205,7 @@ class BookshopTest {
     /** Its migration takes longer than the database's timeout. */
     @Test
     @Tag("alone")
+    @Tag("long")
     void itSurvivesADrill() throws Exception {
         String database = Databases.postgres().newDatabase();
         int databasePort = URI.create(database.substring("jdbc:".length())).getPort();

@@ -59,6 +59,7 @@ class FirstFindingTest {
 
     @Test
     @Tag("alone")
+    @Tag("long")
     void theScansFilesLeadToAFailingAndThenAPassingDrill() throws Exception {
         try (Backends backends = new Backends()) {
             FirstFinding steps = new FirstFinding(backends, folder, AGENT);

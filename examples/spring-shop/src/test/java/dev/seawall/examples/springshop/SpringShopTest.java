@@ -89,6 +89,7 @@ class SpringShopTest {
 
     @Test
     @Tag("alone")
+    @Tag("long")
     void itPassesTheDrillAndItsScrapeShowsTheBreakerOpenAndClose(@TempDir Path folder) throws Exception {
         int proxyPort;
         try (ServerSocket free = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
