@@ -5,8 +5,6 @@ import static java.time.Duration.ofSeconds;
 import com.rabbitmq.client.Address;
 import com.rabbitmq.client.ConnectionFactory;
 import dev.seawall.Retry;
-import dev.seawall.lifecycle.Health;
-import dev.seawall.lifecycle.Supervisor;
 import dev.seawall.messaging.Broker;
 import dev.seawall.messaging.Inbox;
 import dev.seawall.messaging.Message;
@@ -44,13 +42,5 @@ abstract class DocExamples {
                 .addresses(List.of(new Address("rabbit-1", 5672), new Address("rabbit-2", 5672)))
                 .build();
         return cluster;
-    }
-
-    Supervisor supervise(MessageConsumer billing, Health health) {
-        Supervisor background = Supervisor.builder("background")
-                .worker("billing", billing::run)
-                .health(health)
-                .start();
-        return background;
     }
 }

@@ -92,13 +92,14 @@ public final class AdmissionQueue {
             AdmissionTicket ticket = new AdmissionTicket(this, routes.onArrival(arrival, now), arrival, now, wake);
             long threadWait = ticket.holdsPooledThread ? threads.take(arrival.serverThreads(), now) : 0;
             ticket.waitedBefore = Math.max(threadWait, arrival.coreWait());
+            ticket.waitedForThread = threadWait > arrival.coreWait();
             fillPlaces(); // time alone can free a place, and a newcomer must not pass those who wait
             if (arrival.remaining() == 0) {
                 refuse(ticket, Cause.LIMIT);
             } else if (ticket.waitedBefore > 0
                     && running >= settings.lowestLimit() - 1
                     && serverWait.refuses(ticket, now)) {
-                refuse(ticket, threadWait == ticket.waitedBefore ? Cause.THREADS : Cause.CORES);
+                refuse(ticket, ticket.waitedForThread ? Cause.THREADS : Cause.CORES);
             } else if (!routeHasPlace(ticket.route, ticket)) {
                 queue(ticket, ticket.route.waiters);
             } else if (running >= settings.maxLimit()) {

@@ -39,6 +39,8 @@ final class AdmissionTicket implements Admission {
     volatile State state = State.WAITING;
     /** How long it is taken to have waited for a thread or a core, before it arrived. */
     long waitedBefore;
+    /** Whether that wait was for a thread. */
+    boolean waitedForThread;
     /** Whether it is on one of the server's pooled threads, and whether it is on any thread. */
     boolean holdsPooledThread;
 

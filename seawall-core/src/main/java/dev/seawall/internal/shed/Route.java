@@ -115,7 +115,7 @@ final class Route {
      * its oldest request had no wait for a thread.
      */
     double expectedLatency(long now) {
-        boolean isLasting = active.oldest != null && active.oldest.waitedBefore > 0;
+        boolean isLasting = active.oldest != null && active.oldest.waitedForThread;
         return Math.min(latency, Math.max(SLOW * usual, isLasting ? (double) ageOfOldest(now) : 0));
     }
 
