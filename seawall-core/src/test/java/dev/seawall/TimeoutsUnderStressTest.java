@@ -105,6 +105,7 @@ class TimeoutsUnderStressTest {
         Process jvm = new ProcessBuilder(
                         Path.of(System.getProperty("java.home"), "bin", "java").toString(),
                         "-Xmx24m",
+                        "-XX:+UseSerialGC", // G1 may find a free region after it has said that there is none
                         "-XX:TieredStopAtLevel=1",
                         "-cp",
                         System.getProperty("java.class.path"),
@@ -119,6 +120,9 @@ class TimeoutsUnderStressTest {
 
     static final class FullHeap {
         private static volatile Object[] ballast;
+
+        @SuppressWarnings("UnusedVariable") // or the compiler would leave the allocation out
+        private static volatile byte[] meal;
 
         public static void main(String[] arguments) throws Exception {
             Bulkhead bulkhead = Bulkhead.of(10);
@@ -135,7 +139,7 @@ class TimeoutsUnderStressTest {
                         starts.countDown();
                         while (true) {
                             Thread.sleep(10);
-                            Thread.currentThread().setName("hungry " + System.nanoTime());
+                            meal = new byte[1 << 20]; // a full heap may still have room for something small
                         }
                     })
                     .start();
