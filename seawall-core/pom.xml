@@ -88,7 +88,7 @@
       <properties>
         <excludedGroups>stress,long</excludedGroups>
         <targetClasses>dev.seawall.internal.call.*,dev.seawall.internal.shed.*,dev.seawall.internal.strategy.*,dev.seawall.internal.driver.FallbackRunner</targetClasses>
-        <targetTests>dev.seawall.*ScenariosTest,dev.seawall.shed.*Test,dev.seawall.internal.shed.*Test,dev.seawall.NestedGuardsTest,dev.seawall.HalfOpenNestingTest,dev.seawall.AdapterContractTest,dev.seawall.KeyedGuardTest,dev.seawall.AsyncFallbackTest,dev.seawall.internal.strategy.ReferencePropertiesTest</targetTests>
+        <targetTests>dev.seawall.*ScenariosTest,dev.seawall.shed.*Test,dev.seawall.internal.shed.*Test,dev.seawall.NestedGuardsTest,dev.seawall.HalfOpenNestingTest,dev.seawall.AdapterContractTest,dev.seawall.KeyedGuardTest,dev.seawall.AsyncFallbackTest,dev.seawall.ExplanationsTest,dev.seawall.partial.StandardBreakerTest,dev.seawall.partial.SlowingDownTest,dev.seawall.internal.strategy.ReferencePropertiesTest</targetTests>
       </properties>
       <build>
         <plugins>
