@@ -39,6 +39,9 @@ public final class AdmissionQueue {
     @GuardedBy("lock")
     private final ServerWait serverWait = new ServerWait();
 
+    @GuardedBy("lock")
+    private final LastThreads lastThreads;
+
     /** Those who wait only because the highest limit has been reached. */
     @GuardedBy("lock")
     private final Waiters anyRoute = new Waiters();
@@ -60,14 +63,7 @@ public final class AdmissionQueue {
     private int running;
 
     @GuardedBy("lock")
-    private int waitingOnThreads;
-
-    @GuardedBy("lock")
     private long expired;
-
-    /** When a request of a silent route was last given one of the last threads. */
-    @GuardedBy("lock")
-    private long lastRisked = Long.MIN_VALUE / 2;
 
     @GuardedBy("lock")
     private long now;
@@ -79,6 +75,7 @@ public final class AdmissionQueue {
         this.time = time;
         this.settings = settings;
         this.threads = new ServerThreads(time);
+        this.lastThreads = new LastThreads(threads, settings);
         this.routes = new Routes(settings);
         this.log = new SheddingLog(settings.name(), time);
         this.now = time.nanoTime();
@@ -100,7 +97,7 @@ public final class AdmissionQueue {
                     && running >= settings.lowestLimit() - 1
                     && serverWait.refuses(ticket, now)) {
                 refuse(ticket, ticket.waitedForThread ? Cause.THREADS : Cause.CORES);
-            } else if (!routeHasPlace(ticket.route, ticket)) {
+            } else if (!routeHasPlace(ticket)) {
                 queue(ticket, ticket.route.waiters);
             } else if (running >= settings.maxLimit()) {
                 queue(ticket, anyRoute);
@@ -113,114 +110,55 @@ public final class AdmissionQueue {
         }
     }
 
-    /**
-     * A route whose requests hang may not take the last threads, or places. To notice a recovery, one is risked each time the silence has doubled.
-     */
     @GuardedBy("lock")
-    private boolean routeHasPlace(Route route, AdmissionTicket ticket) {
+    private boolean routeHasPlace(AdmissionTicket ticket) {
+        Route route = ticket.route;
         route.catchUp(now);
-        // It may only be slow. So while the server has threads to give, it waits no longer than any request can spare.
-        boolean hasWaitedEnough = now - ticket.arrival > (1 - Route.DANGER) * route.deadline()
-                && ticket.holdsPooledThread
-                && !threads.isAll(threads.held() + 1)
-                && !isInTrouble(route);
-        if (wouldHangOnALastThread(ticket) && !hasWaitedEnough) {
-            boolean isDue = now - Math.max(lastRisked, route.silentSince)
-                    >= Math.max(route.deadline(), (now - route.silentSince) / 2.0);
-            if (!isDue || (ticket.holdsPooledThread && threads.isAll(threadsWith(ticket)))) {
-                return false;
-            }
-        }
-        return route.limit == null || route.limit.hasPlace(now);
-    }
-
-    @GuardedBy("lock")
-    private boolean wouldHangOnALastThread(AdmissionTicket ticket) {
-        return ticket.route.isSilent(now)
-                && (ticket.holdsPooledThread
-                        ? threads.isNearlyAll(threadsWith(ticket))
-                        : !settings.isFixed() && running > ServerThreads.NEARLY_ALL * settings.maxLimit());
-    }
-
-    /** Returns how many threads would be in handlers if it started. Those of waiters can be taken back. */
-    @GuardedBy("lock")
-    private int threadsWith(AdmissionTicket ticket) {
-        return threads.held() - waitingOnThreads + (ticket.waitingIn == null ? 0 : 1);
-    }
-
-    /** Whether the route's waiters may be refused. Before that they are only held back, and start when their wait is over. */
-    @GuardedBy("lock")
-    private boolean isInTrouble(Route route) {
-        return route.hangs(now) || (route.limit != null && route.limit.isConfirmed(now));
+        return !lastThreads.holdsBack(ticket, running, now) && (route.limit == null || route.limit.hasPlace(now));
     }
 
     @GuardedBy("lock")
     private void queue(AdmissionTicket ticket, Waiters waiters) {
-        boolean mayRefuse = waiters.equals(anyRoute) || isInTrouble(ticket.route);
+        boolean mayRefuse = waiters.equals(anyRoute) || ticket.route.isInTrouble(now);
         if (waiters.isBehindAStandingLine(ticket.priority, now)
                 || settings.maxWait() == 0
                 || !makeRoomFor(ticket, waiters, mayRefuse)) {
             refuseOrStart(ticket, waiters);
             return;
         }
-        double wait = longestWait(ticket, ticket.route.usual);
+        double wait = ticket.longestWait(ticket.route.usual);
         if (settings.maxWait() != ShedderSettings.AUTOMATIC) {
             wait = ticket.deadline == NEVER ? (double) settings.maxWait() : Math.min(wait, (double) settings.maxWait());
         } else if (ticket.priority != Priority.CRITICAL && waiters.stands(ticket.priority, now)) {
             wait *= WAIT_IN_A_STANDING_LINE;
         }
-        if (!mayRefuse && wouldHangOnALastThread(ticket)) { // its thread is wanted as soon as the hang is certain
-            wait = Math.min(wait, Route.DANGER * ticket.route.deadline() - (now - ticket.route.silentSince) + 1);
+        if (!mayRefuse && lastThreads.wouldHangOnOne(ticket, running, now)) {
+            // Its thread is wanted as soon as the hang is certain.
+            wait = Math.min(wait, ticket.route.untilItHangs(now) + 1);
         }
         ticket.giveUpAt = Math.min(ticket.deadline, Nanos.plus(now, (long) Math.max(0, wait)));
         ticket.queued = true;
         ticket.waitingIn = waiters;
-        waitingOnThreads += ticket.holdsPooledThread ? 1 : 0;
+        lastThreads.onWaitBegun(ticket);
         waiters.add(ticket);
         if (waiters.size() == 1) {
             queues.add(waiters);
         }
     }
 
-    /** A wait ends early enough to leave the time that the work itself needs. */
-    private static double longestWait(AdmissionTicket ticket, double work) {
-        Route route = ticket.route;
-        double left = (ticket.deadline == NEVER || !route.hasDeadline()
-                        ? route.deadline()
-                        : (double) (ticket.deadline - ticket.arrival))
-                - ticket.waitedBefore;
-        return Math.max((1 - Route.DANGER) * left, left - work);
-    }
-
     /** A waiter holds its thread too, and gives it back once threads are short. */
     @GuardedBy("lock")
     private boolean makeRoomFor(AdmissionTicket ticket, Waiters waiters, boolean mayRefuse) {
-        while (waiters.size() >= settings.maxQueued()
-                || (mayRefuse && ticket.holdsPooledThread && threads.isNearlyAll(threads.held()))) {
+        while (waiters.size() >= settings.maxQueued() || (mayRefuse && lastThreads.wouldWaitOnOne(ticket))) {
             AdmissionTicket displaced = waiters.size() >= settings.maxQueued()
                     ? waiters.leastWanted()
-                    : leastWantedOnAThread(waiters, ticket.priority);
+                    : LastThreads.leastWanted(queues, waiters, ticket.priority, now);
             if (displaced == null || displaced.priority.compareTo(ticket.priority) < 0) {
                 return false;
             }
             endWait(displaced);
         }
         return true;
-    }
-
-    /** Returns who gives a thread back first: a lesser waiter of any route in trouble, or else one of this queue. */
-    @GuardedBy("lock")
-    private @Nullable AdmissionTicket leastWantedOnAThread(Waiters own, Priority priority) {
-        AdmissionTicket least = own.leastWanted();
-        for (int i = 0; i < queues.size(); i++) {
-            AdmissionTicket other = requireNonNull(queues.get(i).leastWanted());
-            if (other.priority.compareTo(least == null ? priority : least.priority) > 0
-                    && other.holdsPooledThread
-                    && isInTrouble(other.route)) {
-                least = other;
-            }
-        }
-        return least;
     }
 
     /** Ends a wait that has lasted too long. Does nothing if the ticket has stopped waiting. */
@@ -316,8 +254,8 @@ public final class AdmissionQueue {
             }
             if (now >= next.deadline
                     || (next.route.limit != null
-                            && now - next.arrival > longestWait(next, next.route.limit.expectedLatency(now))
-                            && isInTrouble(next.route))) {
+                            && now - next.arrival > next.longestWait(next.route.limit.longestLatency(now))
+                            && next.route.isInTrouble(now))) {
                 endWait(next);
             } else {
                 leaveQueue(next);
@@ -333,7 +271,7 @@ public final class AdmissionQueue {
         for (int i = 0; i < queues.size(); i++) {
             AdmissionTicket next = requireNonNull(queues.get(i).next(now));
             if ((best == null || next.priority.compareTo(best.priority) < 0)
-                    && (queues.get(i).equals(anyRoute) || routeHasPlace(next.route, next))) {
+                    && (queues.get(i).equals(anyRoute) || routeHasPlace(next))) {
                 best = next;
             }
         }
@@ -347,7 +285,7 @@ public final class AdmissionQueue {
         if (ticket.queued && now - ticket.arrival > WAIT_IN_A_STANDING_LINE * (ticket.giveUpAt - ticket.arrival)) {
             pressureUntil = now + PRESSURE_LINGERS_NANOS;
         }
-        lastRisked = wouldHangOnALastThread(ticket) ? now : lastRisked;
+        lastThreads.onStart(ticket, running, now);
         ticket.route.onStart(ticket, now);
         ticket.company = routes.companyOf(ticket.route);
         running++;
@@ -366,7 +304,7 @@ public final class AdmissionQueue {
     private void leaveQueue(AdmissionTicket waiter) {
         Waiters waiters = requireNonNull(waiter.waitingIn);
         waiter.waitingIn = null;
-        waitingOnThreads -= waiter.holdsPooledThread ? 1 : 0;
+        lastThreads.onWaitEnded(waiter);
         waiters.remove(waiter);
         if (waiters.size() == 0) {
             queues.remove(waiters);
@@ -377,7 +315,7 @@ public final class AdmissionQueue {
     private void refuseOrStart(AdmissionTicket ticket, Waiters waiters) {
         RouteLimit limit = ticket.route.limit;
         boolean isFull = waiters.equals(anyRoute) || running >= settings.maxLimit();
-        if (!isFull && now < ticket.deadline && !isInTrouble(ticket.route)) {
+        if (!isFull && now < ticket.deadline && !ticket.route.isInTrouble(now)) {
             admit(ticket);
             return;
         }

@@ -103,6 +103,14 @@ final class AdmissionTicket implements Admission {
         queue.on(Causes.find(failure, CallTimeoutException.class) == null ? Event.ANSWERED : Event.TIMED_OUT, this);
     }
 
+    /** A wait ends early enough to leave the time that the work itself needs. */
+    double longestWait(double work) {
+        double allowed =
+                deadline == Nanos.NEVER || !route.hasDeadline() ? route.deadline() : (double) (deadline - arrival);
+        double left = allowed - (double) waitedBefore;
+        return Math.max((1 - Route.DANGER) * left, left - work);
+    }
+
     GuardException refusal(String shedderName) {
         return state == State.EXPIRED
                 ? new CallTimeoutException(

@@ -144,7 +144,16 @@ final class Route {
 
     /** Whether it has been silent for so long that a request is in danger. */
     boolean hangs(long now) {
-        return now - silentSince > DANGER * deadline();
+        return untilItHangs(now) < 0;
+    }
+
+    double untilItHangs(long now) {
+        return DANGER * deadline() - (double) (now - silentSince);
+    }
+
+    /** Whether its waiters may be refused. Before that they are only held back, and start when their wait is over. */
+    boolean isInTrouble(long now) {
+        return hangs(now) || (limit != null && limit.isConfirmed(now));
     }
 
     void onStart(AdmissionTicket ticket, long now) {

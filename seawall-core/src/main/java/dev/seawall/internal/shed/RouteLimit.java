@@ -153,7 +153,7 @@ final class RouteLimit {
     }
 
     /** Returns what a request that gets a place takes at most. The last answers may tell of a backlog that has drained since. */
-    double expectedLatency(long now) {
+    double longestLatency(long now) {
         return Math.min(route.latency, target(route.priority, now)) + 2 * route.usual;
     }
 
