@@ -163,13 +163,13 @@ class StoredByReleasesTest {
     void settings(String name) throws Exception {
         Path file = release.resolve(name);
 
-        // What a file does not say is the standard guard's, whose breaker and bulkhead have changed.
-        assertThat(ReleaseProgram.describe(file)
-                        .replace(" and 50 spare", "")
-                        .replace(
-                                "1 s when a route, or everything, only fails",
-                                "5 s at 50% of at least 10 calls in 10 s"))
-                .isNotBlank()
-                .isEqualTo(runTheRelease("settings", file.toString()));
+        String today = ReleaseProgram.describe(file);
+        if (release.getFileName().toString().matches("release-0\\.[12]\\..*")) {
+            // What a file does not say is the standard guard's, whose breaker and bulkhead changed in 0.3.0.
+            today = today.replace(" and 50 spare", "")
+                    .replace("1 s when a route, or everything, only fails", "5 s at 50% of at least 10 calls in 10 s");
+        }
+
+        assertThat(today).isNotBlank().isEqualTo(runTheRelease("settings", file.toString()));
     }
 }
