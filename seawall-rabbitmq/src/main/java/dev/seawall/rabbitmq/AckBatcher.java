@@ -17,10 +17,12 @@ import java.util.TreeSet;
 final class AckBatcher {
     private static final long GATHER_NANOS = 2_000_000;
     private static final int WORTH_GATHERING = 64;
+    private static final long GATHER_NANOS_WHEN_STOPPING = 100_000_000;
 
     final Channel channel;
     private final Object writing = new Object();
     private final NavigableSet<Long> unfinished = new TreeSet<>();
+    private volatile boolean stopping;
 
     @GuardedBy("this")
     private List<Long> due = new ArrayList<>();
@@ -45,7 +47,9 @@ final class AckBatcher {
     synchronized void acknowledge(long tag) {
         if (unfinished.remove(tag) && due.add(tag) && due.size() == 1) {
             TimeSource time = TimeSource.system();
-            if (unfinished.size() < WORTH_GATHERING) {
+            if (stopping) {
+                time.runAt(time.nanoTime() + GATHER_NANOS_WHEN_STOPPING, this::flush);
+            } else if (unfinished.size() < WORTH_GATHERING) {
                 time.execute(this::flush);
             } else { // with so many at hand, no handler waits for the credit
                 time.runAt(time.nanoTime() + GATHER_NANOS, this::flush);
@@ -62,6 +66,20 @@ final class AckBatcher {
         synchronized (this) {
             unfinished.remove(tag); // only now may a frame cover it
         }
+    }
+
+    /**
+     * Sends what follows in a few transactions. Once 32 commands wait for a quorum queue's disk, the broker keeps further
+     * acknowledgements back, and drops them if the channel closes. Those of one transaction are a single command.
+     */
+    void prepareToClose(TimedConnection link) throws IOException {
+        link.call(() -> {
+            synchronized (writing) {
+                channel.txSelect();
+                stopping = true;
+            }
+            return true;
+        });
     }
 
     void flush() {
@@ -84,6 +102,9 @@ final class AckBatcher {
                 }
                 if (upTo > 0) {
                     channel.basicAck(upTo, true);
+                }
+                if (stopping) {
+                    channel.txCommit();
                 }
             } catch (IOException | ShutdownSignalException lost) {
                 // the broker delivers them again, and the subscription's next call finds the channel closed

@@ -99,9 +99,7 @@ final class QueueConsumer extends DefaultConsumer {
         int wanted = needed + readAhead;
         Replacement how = replacement;
         if (wanted == 0) {
-            if (how != Replacement.NEVER && how != Replacement.AFTER_A_TRIAL) {
-                cancelAllBut(0);
-            }
+            stop(how != Replacement.NEVER && how != Replacement.AFTER_A_TRIAL);
         } else if (how == Replacement.WITH_A_GAP) {
             if (wanted != prefetch) {
                 cancelAllBut(0);
@@ -118,6 +116,17 @@ final class QueueConsumer extends DefaultConsumer {
             replace(Math.max(needed, fixed));
         } else if (how == Replacement.AFTER_A_TRIAL && wanted > prefetch && !tags.contains(TRIAL)) {
             start(TRIAL, 1);
+        }
+    }
+
+    /** A quorum queue answers a start or a cancel only once it has stored the earlier acknowledgements, so one is made. */
+    private void stop(boolean mayCancel) throws IOException {
+        acks.prepareToClose(link);
+        if (!mayCancel || tags.isEmpty()) {
+            start("seawall-" + ++started, 1);
+        }
+        if (mayCancel) {
+            cancelAllBut(0);
         }
     }
 

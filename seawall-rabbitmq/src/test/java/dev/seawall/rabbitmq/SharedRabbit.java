@@ -27,13 +27,18 @@ final class SharedRabbit {
                 policy("expires", "{<<\"expires\">>, 1000}"),
                 policy("exchange", "{<<\"dead-letter-exchange\">>, <<\"amq.direct\">>}"));
         try {
-            SERVER.control("eval", setUp + ".");
+            evaluate(setUp);
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
     }
 
     private SharedRabbit() {}
+
+    /** Runs Erlang expressions in the broker. Two tools at once could choose the same node name. */
+    static synchronized void evaluate(String expressions) throws IOException {
+        SERVER.control("eval", expressions + ".");
+    }
 
     static int port() {
         return SERVER.port();

@@ -7,7 +7,7 @@ import org.jspecify.annotations.Nullable;
 /** One connection's hold on a queue, used by one thread. After an {@link IOException} it is closed and replaced. */
 public interface Subscription extends AutoCloseable {
     /**
-     * Sets how many messages may be out and unsettled; zero stops the flow. A broker may keep to a larger,
+     * Sets how many messages may be out and unsettled; zero stops the flow for good. A broker may keep to a larger,
      * fixed number where the queue does not allow changes.
      *
      * @param readAhead how many more would be worth having at hand, which a broker may ignore
