@@ -16,7 +16,7 @@ final class LastThreads {
 
     private int heldByWaiters;
     /** When a request of a silent route was last given one. */
-    private long lastRisked = Long.MIN_VALUE / 2;
+    private long lastRisked = Route.LONG_AGO;
 
     LastThreads(ServerThreads threads, ShedderSettings settings) {
         this.threads = threads;

@@ -36,7 +36,7 @@ final class Route {
     /** So many late requests in a row are no chance, even where four in five are late. */
     private static final int LATE_RUN = 32;
 
-    private static final long LONG_AGO = Long.MIN_VALUE / 2;
+    static final long LONG_AGO = Long.MIN_VALUE / 2;
 
     final String name;
     /** The requests that are running, and have neither begun their response nor passed their deadline. */
