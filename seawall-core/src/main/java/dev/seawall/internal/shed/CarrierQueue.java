@@ -25,11 +25,8 @@ final class CarrierQueue {
     /** The search for a carrier looks at no more threads than this. */
     private static final int MOST_PLATFORM_THREADS = 100_000;
 
-    @GuardedBy("this")
-    private @Nullable ForkJoinPool scheduler;
-
-    @GuardedBy("this")
-    private boolean searched;
+    private volatile @Nullable ForkJoinPool scheduler;
+    private volatile boolean searched;
 
     @GuardedBy("this")
     private boolean isWatching;
@@ -55,28 +52,39 @@ final class CarrierQueue {
     @GuardedBy("this")
     private long lastLong = System.nanoTime() - MEMORY_NANOS;
 
-    synchronized long read() {
+    /**
+     * The search and the first timer are slow, so they stay outside the lock. Otherwise the queued threads would all move on to
+     * wait for that lock, and the queue would look empty.
+     */
+    long read() {
         if (!searched) {
-            searched = true;
             scheduler = findScheduler();
+            searched = true;
         }
-        if (scheduler == null) {
+        ForkJoinPool pool = scheduler;
+        if (pool == null) {
             return 0;
         }
-        long now = System.nanoTime();
-        if (!isWatching) {
-            forgetQueue(now); // it may have been empty at any time since it was last looked at
+        long wait;
+        boolean startsWatching;
+        synchronized (this) {
+            long now = System.nanoTime();
+            if (!isWatching) {
+                forgetQueue(now); // it may have been empty at any time since it was last looked at
+            }
+            long sinceEmpty = now - lastEmpty;
+            look(pool, now);
+            boolean isLong = queued >= (long) LONG_FOR_EACH_CARRIER * pool.getParallelism();
+            foundItLong = isLong ? Math.min(REQUESTS_TO_LAST, foundItLong + 1) : 0;
+            lastLong = foundItLong == REQUESTS_TO_LAST ? now : lastLong;
+            startsWatching = isLong && !isWatching;
+            isWatching |= isLong;
+            wait = now - lastLong < MEMORY_NANOS ? Math.min(sinceEmpty, (long) ((queued + 1) * meanGap)) : 0;
         }
-        long sinceEmpty = now - lastEmpty;
-        look(scheduler, now);
-        boolean isLong = queued >= (long) LONG_FOR_EACH_CARRIER * scheduler.getParallelism();
-        foundItLong = isLong ? Math.min(REQUESTS_TO_LAST, foundItLong + 1) : 0;
-        lastLong = foundItLong == REQUESTS_TO_LAST ? now : lastLong;
-        if (isLong && !isWatching) {
-            isWatching = true;
-            lookAgainSoon(scheduler);
+        if (startsWatching) {
+            lookAgainSoon(pool);
         }
-        return now - lastLong < MEMORY_NANOS ? Math.min(sinceEmpty, (long) ((queued + 1) * meanGap)) : 0;
+        return wait;
     }
 
     @GuardedBy("this")

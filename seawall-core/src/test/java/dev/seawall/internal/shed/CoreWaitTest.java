@@ -10,16 +10,14 @@ import static org.awaitility.Awaitility.await;
 import dev.seawall.CallContext;
 import dev.seawall.Priority;
 import dev.seawall.test.ManualTime;
-import java.util.ArrayList;
 import java.util.Collections;
-import java.util.List;
 import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledForJreRange;
@@ -95,37 +93,49 @@ class CoreWaitTest {
         }
     }
 
+    /** With no scheduler to find, a read is only the search. */
+    @Test
+    @EnabledForJreRange(maxVersion = 20)
+    void theSearchForTheSchedulerNeedsNoLock() {
+        CarrierQueue carriers = new CarrierQueue();
+        synchronized (carriers) {
+            assertThat(CompletableFuture.supplyAsync(carriers::read))
+                    .succeedsWithin(ofSeconds(10))
+                    .isEqualTo(0L);
+        }
+    }
+
     @Test
     @Tag("again")
     @EnabledForJreRange(minVersion = 21)
     void virtualThreadsThatWaitForACarrierAreSeen() throws Exception {
         CarrierQueue carriers = new CarrierQueue();
-        AtomicBoolean allStarted = new AtomicBoolean();
-        ExecutorService virtual = (ExecutorService)
-                Executors.class.getMethod("newVirtualThreadPerTaskExecutor").invoke(null);
-        List<Future<Long>> waits = Stream.generate(() -> virtual.submit(() -> {
-                    spinUntil(allStarted);
-                    long wait = carriers.read();
-                    carriers.onAdmitted();
-                    return wait;
-                }))
-                .limit(100L * Runtime.getRuntime().availableProcessors())
-                .toList();
-        allStarted.set(true);
-        List<Long> seen = new ArrayList<>();
-        for (Future<Long> wait : waits) {
-            seen.add(wait.get());
-        }
-        assertThat(seen).anyMatch(wait -> wait > 0);
-
-        // The idle time before a burst is no wait, though the last request and the next both find others queued.
-        Thread.sleep(1000);
-        long start = System.nanoTime();
         Callable<Long> request = () -> {
             long wait = carriers.read();
             carriers.onAdmitted();
             return wait;
         };
+        ExecutorService virtual = (ExecutorService)
+                Executors.class.getMethod("newVirtualThreadPerTaskExecutor").invoke(null);
+        assertThat(virtual.submit(request).get()).isZero();
+
+        // These hold every carrier and never yield, so the queue stands still however this thread is scheduled.
+        AtomicBoolean done = new AtomicBoolean();
+        try {
+            for (int i = 0; i < 100 * Runtime.getRuntime().availableProcessors(); i++) {
+                virtual.execute(() -> spinUntil(done));
+            }
+            for (int i = 0; i < 10; i++) {
+                request.call();
+            }
+            assertThat(request.call()).isPositive();
+        } finally {
+            done.set(true);
+        }
+
+        // The idle time before a burst is no wait, though the last request and the next both find others queued.
+        Thread.sleep(1000);
+        long start = System.nanoTime();
         for (Future<Long> wait : virtual.invokeAll(Collections.nCopies(200, request))) {
             assertThat(wait.get()).isLessThan(System.nanoTime() - start + 500 * MILLI);
         }
