@@ -237,9 +237,11 @@ class DrillTest {
                 folder.resolve("r.json").toString());
 
         assertThat(failedChecks()).as(run.out() + run.err()).containsExactly("settled");
+        // A p50 can be worse too: the JDK's server takes 40 ms on a connection that is used again at once.
+        long worse = run.out().lines().filter(line -> line.contains("  worse ")).count();
         assertThat(run.out())
                 .containsPattern("status 503 +settled +worse +ok +failed")
-                .contains("1 got worse");
+                .contains("figures, " + worse + " got worse");
         assertThat(Files.readString(folder.resolve("r.html"))).contains("<tr class=\"worse\"><td>settled");
     }
 
