@@ -11,6 +11,8 @@ import dev.seawall.CallContext;
 import dev.seawall.Guard;
 import dev.seawall.OverloadedException;
 import dev.seawall.Priority;
+import dev.seawall.Registration;
+import dev.seawall.TimeSource;
 import dev.seawall.lifecycle.Health;
 import dev.seawall.shed.LoadShedder;
 import dev.seawall.spi.WorkScope;
@@ -44,6 +46,9 @@ import org.junit.jupiter.params.provider.ValueSource;
 class AdmissionFilterTest {
     private static final HttpClient CLIENT =
             HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
+
+    /** Jetty drops a timeout that fires before it has stored the timer, so a very short one may never come. */
+    private static final long CONTAINER_TIMEOUT_MILLIS = 1000;
 
     static {
         Awaitility.setDefaultPollInterval(ofMillis(5));
@@ -317,7 +322,7 @@ class AdmissionFilterTest {
                         throw new OverloadedException("db");
                     });
                 case "/task-bug" -> {
-                    async.setTimeout(200);
+                    async.setTimeout(CONTAINER_TIMEOUT_MILLIS);
                     async.start(() -> {
                         throw new IllegalStateException();
                     });
@@ -360,7 +365,7 @@ class AdmissionFilterTest {
         start(filter(), (request, response) -> {
             AsyncContext async = request.startAsync();
             if (request.getDispatcherType() == DispatcherType.ASYNC) {
-                async.setTimeout(1);
+                async.setTimeout(CONTAINER_TIMEOUT_MILLIS);
                 async.addListener(new AnswersTimeouts());
             } else {
                 async.dispatch();
@@ -463,6 +468,9 @@ class AdmissionFilterTest {
 
     @Test
     void aRequestThatHasSpentItsDeadlineInTheContainersQueueIsShed() throws Exception {
+        shedder = LoadShedder.builder("api")
+                .timeSource(new RealTimeWithNoWaitForCores())
+                .build();
         start(
                 filter().route("/slow", Priority.NORMAL, ofMinutes(1)).defaultDeadline(ofMillis(200)),
                 (request, response) -> Thread.sleep(request.getRequestURI().equals("/slow") ? 700 : 0));
@@ -482,7 +490,7 @@ class AdmissionFilterTest {
     void aClientThatLeavesInMidStreamGivesItsPlaceBack() throws Exception {
         start(filter(), (request, response) -> {
             AsyncContext async = request.startAsync();
-            async.setTimeout(1000);
+            async.setTimeout(CONTAINER_TIMEOUT_MILLIS);
             response.flushBuffer();
         });
         CLIENT.send(HttpRequest.newBuilder(server.uri("/")).build(), BodyHandlers.ofInputStream())
@@ -490,6 +498,29 @@ class AdmissionFilterTest {
                 .close();
         assertThat(shedder.admittedCount(Priority.NORMAL)).isEqualTo(1);
         await().until(() -> shedder.running() == 0);
+    }
+
+    /** A shedder watches the cores only on the system's own clock, and busy ones would be a second reason to shed. */
+    private static final class RealTimeWithNoWaitForCores extends TimeSource {
+        @Override
+        public long nanoTime() {
+            return system().nanoTime();
+        }
+
+        @Override
+        public Registration runAt(long time, Runnable task) {
+            return system().runAt(time, task);
+        }
+
+        @Override
+        public void parkUntil(long time) {
+            system().parkUntil(time);
+        }
+
+        @Override
+        public void execute(Runnable task) {
+            system().execute(task);
+        }
     }
 
     private static final class AnswersTimeouts implements AsyncListener {

@@ -184,6 +184,7 @@ class ServiceChainTest {
 
     @Test
     void shedReportsDoNotOpenTheBreakerOnPayments() throws Exception {
+        time = ManualTime.create(); // after half a second, the guard would hold reports back itself
         LoadShedder shedder =
                 LoadShedder.builder("api").fixedLimit(1).maxQueued(0).build();
         Guard guard = standard("api").withoutRetry().build();
