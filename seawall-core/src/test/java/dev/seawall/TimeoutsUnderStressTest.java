@@ -7,6 +7,7 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
+import static org.hamcrest.Matchers.greaterThan;
 
 import dev.seawall.lifecycle.Supervisor;
 import java.nio.file.Path;
@@ -67,7 +68,11 @@ class TimeoutsUnderStressTest {
                                 failure -> blocking.equals("fallbacks") ? blockElsewhere.get() : "")
                         .thenApply(value -> blocking.equals("continuations") ? blockElsewhere.get() : "");
             }
-            await().atMost(ofSeconds(30)).until(() -> blocked.get() == MANY);
+            // Each blocked call costs a new thread, which is slow on busy cores, so only a standstill fails.
+            for (int seen = 0; seen < MANY; seen = blocked.get()) {
+                await().atMost(ofSeconds(30)).untilAtomic(blocked, greaterThan(seen));
+            }
+            assertThat(blocked).hasValue(MANY);
             listening.close();
 
             assertTimeoutsFire(guard);

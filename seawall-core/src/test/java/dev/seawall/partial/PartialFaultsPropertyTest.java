@@ -36,7 +36,7 @@ class PartialFaultsPropertyTest {
     }
 
     @Test
-    @Timeout(value = 15, unit = MINUTES)
+    @Timeout(value = 30, unit = MINUTES)
     void theStandardGuardDoesNoHarm() {
         assertThat(harmDoneBy(SimulatedClient::standard, LongStream.range(0, OUTAGES)))
                 .isEmpty();

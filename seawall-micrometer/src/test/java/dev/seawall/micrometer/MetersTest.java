@@ -42,6 +42,7 @@ import javax.sql.DataSource;
 import org.h2.jdbcx.JdbcDataSource;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 
 class MetersTest {
     private final ManualTime time = ManualTime.autoAdvancing();
@@ -122,6 +123,7 @@ class MetersTest {
     }
 
     @Test
+    @Timeout(600) // the long round makes hundreds of full collections
     void theMetersOfDroppedGuardsGo() {
         MeterRegistry simple = new SimpleMeterRegistry();
         SeawallMeters binder = SeawallMeters.in(simple);
